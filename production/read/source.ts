@@ -1,0 +1,47 @@
+import type { Definitions } from '../model/definitions/types.ts'
+import type { Evidence, Origin, Window } from '../model/evidence.ts'
+import type { Body, Header, HeaderStatus, IoRow, LogRow, LogType, Read, Reading, Receipt, RuleLogRow } from '../model/records.ts'
+
+/** Every filter here is served by an index of IRIS's own. A read that reaches `limit` with rows left has the gap `cut`. */
+export interface Page { afterId?: number, beforeId?: number, window?: Window, limit: number, newestFirst?: boolean }
+
+export interface HeaderQuery extends Page {
+  ids?: number[]
+  sessionIds?: number[]
+  statuses?: HeaderStatus[]
+  sources?: string[]
+  targets?: string[]
+  bodyClass?: string
+  bodyIds?: string[]
+}
+
+/** The log has no index by session: `sessionIds` needs a window. */
+export interface LogQuery extends Page { sessionIds?: number[], items?: string[], types?: LogType[] }
+
+export interface RuleLogQuery extends Page { sessionIds?: number[], ruleName?: string, items?: string[] }
+
+/** A class's source as the server or the export holds it. */
+export interface Document { name: string, text: string, revision: string }
+
+/** The records of one production, read-only: live IRIS, the sandbox or a folder of exports. */
+export interface Source {
+  origin (): Promise<Origin>
+  /** The server's present time; for exports, the time of the newest record. */
+  now (): Promise<string>
+  headers (query: HeaderQuery): Promise<Read<Header>>
+  logs (query: LogQuery): Promise<Read<LogRow>>
+  ruleLogs (query: RuleLogQuery): Promise<Read<RuleLogRow>>
+  io (sessionId: number, window: Window): Promise<Read<IoRow>>
+  /** A body that a header names and that is gone gives the gap `purged`. */
+  bodies (className: string, ids: string[]): Promise<Read<Body>>
+  /** The production, and the rules, transformations, processes, lookups and schemas that these items (default: all) name. */
+  definitions (items?: string[]): Promise<Definitions>
+  document (name: string): Promise<Document | null>
+  /** Live state. Queues and jobs are listed for these items only. Exports give every snapshot that they hold. */
+  readings (items: string[]): Promise<Read<Reading>>
+  oldest (): Promise<Evidence['oldest']>
+  close (): Promise<void>
+}
+
+/** Asks destinations about an id. A target with no probe gives no row. */
+export type Receipts = (targets: string[], id: string, signal?: AbortSignal) => Promise<Read<Receipt>>
