@@ -1,0 +1,29 @@
+import { takeLease } from './ledger/leases.ts'
+import { messageOf } from './refusal.ts'
+import type { Service } from './service.ts'
+
+/** Work that a serving process repeats. Of several services on one home, only one does a job at a time. */
+export interface Job {
+  name: string
+  everyMs: number
+  run (service: Service, signal: AbortSignal): Promise<void> | void
+}
+
+const JOBS: Job[] = [
+]
+
+export function startBackground (service: Service, jobs = JOBS): void {
+  for (const job of jobs) service.detach(repeat(service, job))
+}
+
+async function repeat (service: Service, job: Job): Promise<void> {
+  while (!service.closing.aborted) {
+    try {
+      using lease = takeLease(service.ledger, `job:${job.name}`)
+      if (lease) await job.run(service, AbortSignal.any([service.closing, lease.lost]))
+    } catch (error) {
+      if (!service.closing.aborted) service.log.error({ job: job.name, message: messageOf(error) }, 'A background job failed and will be tried again')
+    }
+    await Promise.allSettled([service.clock.sleep(job.everyMs, service.closing)])
+  }
+}

@@ -1,0 +1,14 @@
+import type { z } from 'zod'
+import { runOperations } from './runs/operations.ts'
+import { statusOperations } from './status.ts'
+
+/** Everything that the HTTP API offers. */
+export const OPERATIONS = [
+  ...statusOperations,
+  ...runOperations
+] as const
+
+type Known = typeof OPERATIONS[number]
+
+/** The API's types by operation name, for the console. */
+export type Api = { [Each in Known as Each['name']]: { input: z.input<Each['input']>, output: z.output<Each['output']> } }

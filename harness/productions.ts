@@ -1,0 +1,135 @@
+import { join } from 'node:path'
+import { noIntent, type Evidence, type Intent, type Scope } from '../production/model/evidence.ts'
+import { InputError } from '../production/model/input-error.ts'
+import { gather } from '../production/read/gather.ts'
+import type { Receipts, Source } from '../production/read/source.ts'
+import type { Config, Connection } from './config.ts'
+import { folderNamed, type Folder } from './ledger/folders.ts'
+import type { Ledger } from './ledger/ledger.ts'
+
+/** One production that can be read: a configured connection, or a folder of exports. */
+export interface Production {
+  name: string
+  /** Null for a folder. */
+  connection: Connection | null
+  folder: Folder | null
+  source: Source
+  /** A connection of its own, so that the verifier shares nothing with the investigator. */
+  verifierSource: Source
+  receipts: Receipts
+  /** For a folder, the tables that it lacks and the SQL that exports them. */
+  missing: Array<{ table: string, sql: string }>
+  intent (): Intent
+  close (): Promise<void>
+}
+
+/** Opens each production once, on first use: every login to IRIS holds a licence slot. */
+export class Productions {
+  readonly #home: string
+  readonly #config: Config
+  readonly #ledger: Ledger
+  readonly #open = new Map<string, Promise<Production>>()
+  /** Told how a folder's first reading is going. */
+  onProgress: (line: string) => void = () => {}
+
+  constructor ({ home, config, ledger }: { home: string, config: Config, ledger: Ledger }) {
+    this.#home = home
+    this.#config = config
+    this.#ledger = ledger
+  }
+
+  /** The configured connections. The first is the default. */
+  names (): string[] {
+    return Object.keys(this.#config.connections)
+  }
+
+  async open (name = this.names()[0]): Promise<Production> {
+    if (name === undefined) {
+      throw new InputError('No production is configured. Run "isaiah init", read exports with --from DIR, or try --demo.')
+    }
+    let production = this.#open.get(name)
+    if (!production) {
+      this.#open.set(name, production = this.#connect(name))
+      production.catch(() => this.#open.delete(name))
+    }
+    return await production
+  }
+
+  async close (): Promise<void> {
+    await Promise.allSettled([...this.#open.values()].map(async production => await (await production).close()))
+  }
+
+  async #connect (name: string): Promise<Production> {
+    const folder = folderNamed(this.#ledger, name)
+    if (folder) return await this.#openFolder(folder)
+    const connection = Object.hasOwn(this.#config.connections, name) ? this.#config.connections[name] : undefined
+    if (!connection) {
+      const hint = name.startsWith('demo-') ? 'Add --demo.' : `Configured: ${this.names().join(', ') || 'none'}.`
+      throw new InputError(`There is no connection named ${name}. ${hint}`)
+    }
+    const [{ connect }, { openProbes }] = await Promise.all([import('../production/read/iris.ts'), import('../production/read/probes/index.ts')])
+    const [source, verifierSource] = [connect(connection.server), connect(connection.server)]
+    const probes = openProbes(connection.probes)
+    return {
+      name,
+      connection,
+      folder: null,
+      source,
+      verifierSource,
+      receipts: probes.receipts,
+      missing: [],
+      intent: () => intentOf(connection),
+      close: async () => { await Promise.all([source.close(), verifierSource.close(), probes.close()]) }
+    }
+  }
+
+  async #openFolder (folder: Folder): Promise<Production> {
+    const { openExports } = await import('../production/read/exports/open.ts')
+    const options = { cacheDirectory: join(this.#home, 'exports'), timeZone: folder.timeZone ?? undefined }
+    const { source, receipts, missing } = await openExports(folder.directory, { ...options, onProgress: progress => this.onProgress(String(progress)) })
+    const verifierSource = (await openExports(folder.directory, options)).source
+    // Exports of a configured production are judged by that production's expectations.
+    const { production } = await source.origin()
+    const configured = Object.values(this.#config.connections).find(each => each.server.production === production)
+    return {
+      name: folder.name,
+      connection: null,
+      folder,
+      source,
+      verifierSource,
+      receipts,
+      missing,
+      intent: () => configured ? intentOf(configured) : noIntent(),
+      close: async () => { await Promise.all([source.close(), verifierSource.close()]) }
+    }
+  }
+}
+
+/** What a person adds for one incident. */
+export interface Statements {
+  expected?: string[]
+  corrections?: Intent['corrections']
+  /** A named person's word on whether a destination holds the message. */
+  words?: Array<{ target: string, status: 'held' | 'absent' | 'rejected', by: string }>
+}
+
+/** Reads a scope's evidence, on the investigator's connection or on the verifier's. */
+export async function readEvidence (
+  production: Production, scope: Scope, options: { reader: 'investigator' | 'verifier', statements?: Statements, signal?: AbortSignal }
+): Promise<Evidence> {
+  const { expected = [], corrections = [], words = [] } = options.statements ?? {}
+  const receipts: Receipts = async (targets, id, signal) => {
+    const probed = await production.receipts(targets, id, signal)
+    // A destination's own records outrank anyone's word about them.
+    const answered = new Set(probed.rows.filter(row => row.status !== 'unknown').map(row => row.target))
+    const spoken = words.filter(word => !answered.has(word.target))
+      .map(word => ({ ...word, ref: `receipt:${word.target}:${id}`, id, copies: null, time: null, via: 'person' as const, text: '' }))
+    return { ...probed, rows: [...probed.rows.filter(row => !spoken.some(word => word.target === row.target)), ...spoken] }
+  }
+  const source = options.reader === 'verifier' ? production.verifierSource : production.source
+  return await gather(source, scope, { intent: { ...production.intent(), expected, corrections }, receipts, signal: options.signal })
+}
+
+function intentOf ({ expectations, messageKinds, declaredSettings, processingId }: Connection): Intent {
+  return { ...noIntent(), expectations, messageKinds, settings: declaredSettings, processingId: processingId ?? null }
+}

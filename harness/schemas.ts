@@ -1,0 +1,16 @@
+import { sessionsSchema } from './access/sign-in.ts'
+import { eventsSchema } from './ledger/events.ts'
+import { foldersSchema } from './ledger/folders.ts'
+import { leasesSchema } from './ledger/leases.ts'
+import { ledgerSchema, type Schema } from './ledger/ledger.ts'
+import { runsSchema } from './runs/store.ts'
+
+/** Every command that opens the ledger loads these files, so they import little. */
+export const SCHEMAS: Schema[] = [
+  ledgerSchema,
+  eventsSchema,
+  leasesSchema,
+  foldersSchema,
+  sessionsSchema,
+  runsSchema
+]

@@ -1,0 +1,95 @@
+import { mkdirSync } from 'node:fs'
+import { join } from 'node:path'
+import { pino, type Logger } from 'pino'
+import { homeSecret } from './access/home-secret.ts'
+import { createMask, type Mask } from './access/mask.ts'
+import type { Model } from './agent/model.ts'
+import { modelName, openModel } from './agent/models.ts'
+import { systemClock, type Clock } from './clock.ts'
+import { connectionSettings, loadConfig, type Config, type ConnectionInput } from './config.ts'
+import { Ledger } from './ledger/ledger.ts'
+import { Productions } from './productions.ts'
+import { messageOf } from './refusal.ts'
+import { SCHEMAS } from './schemas.ts'
+
+/** What the command hands the service in place of the configured connections. Their names begin `demo-`. */
+export interface Demo {
+  connections: Record<string, ConnectionInput>
+  examples: Array<{ title: string, id: string, connection: string }>
+  play (script: 'quick' | 'full' | 'follow-up'): Promise<unknown>
+}
+
+/** What every feature works with. It holds no feature's state: that lives in the ledger. */
+export interface Service {
+  home: string
+  config: Config
+  ledger: Ledger
+  clock: Clock
+  /** Give it fixed sentences, ids and counts. Whatever else it is given is masked. */
+  log: Logger
+  mask: Mask
+  productions: Productions
+  demo: Demo | null
+  /** The model that is used when none is named; null when checks investigate. */
+  modelName: string | null
+  /** The named model, or else the configured one; null when there is neither. */
+  model (name?: string): Promise<Model | null>
+  /** Aborts when the service is closing. */
+  closing: AbortSignal
+  /** Lets work go on after its request has been answered. `close` waits for it, and a failure is logged. */
+  detach (work: Promise<unknown>): void
+  close (): Promise<void>
+}
+
+export interface ServiceOptions {
+  home: string
+  demo?: Demo
+  clock?: Clock
+  /** A name overrides the configured model, `false` means none, and tests pass a model itself. */
+  model?: string | false | Model
+  logLevel?: string
+}
+
+export function openService ({ home, demo, clock = systemClock, model, logLevel = 'warn' }: ServiceOptions): Service {
+  mkdirSync(home, { recursive: true, mode: 0o700 })
+  const config = loadConfig(home)
+  if (demo) config.connections = Object.fromEntries(Object.entries(demo.connections).map(([name, input]) => [name, connectionSettings.parse(input)]))
+  const ledger = new Ledger(join(home, 'ledger.sqlite'), SCHEMAS, clock)
+  const mask = createMask({ key: homeSecret(home, 'mask'), plainFields: Object.values(config.connections).flatMap(each => each.plainFields) })
+  const log = pino({
+    level: process.env.ISAIAH_LOG_LEVEL ?? logLevel,
+    base: undefined,
+    formatters: { log: entry => mask(entry) },
+    serializers: { err: (error: unknown) => ({ message: mask({ message: messageOf(error) }).message }) }
+  }, process.stderr)
+  const productions = new Productions({ home, config, ledger })
+  const closing = new AbortController()
+  const detached = new Set<Promise<unknown>>()
+  const defaultName = model === false ? null : typeof model === 'object' ? model.name : model ?? modelName(config.model)
+  return {
+    home,
+    config,
+    ledger,
+    clock,
+    log,
+    mask,
+    productions,
+    demo: demo ?? null,
+    modelName: defaultName,
+    closing: closing.signal,
+    async model (name = defaultName ?? undefined) {
+      if (typeof model === 'object') return model
+      return name === undefined ? null : await openModel(config.model, name)
+    },
+    detach (work) {
+      const settled = work.catch(error => log.error({ message: messageOf(error) }, 'Background work failed')).finally(() => detached.delete(settled))
+      detached.add(settled)
+    },
+    async close () {
+      closing.abort(new Error('The service is stopping.'))
+      while (detached.size > 0) await Promise.all(detached)
+      await productions.close()
+      ledger.close()
+    }
+  }
+}

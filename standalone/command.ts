@@ -1,0 +1,85 @@
+import { statSync } from 'node:fs'
+import { userInfo } from 'node:os'
+import { resolve } from 'node:path'
+import { InvalidArgumentError, Option, type Command } from 'commander'
+import type { z } from 'zod'
+import { defaultHome } from '../harness/config.ts'
+import { addFolder } from '../harness/ledger/folders.ts'
+import { invoke, type Caller, type InvokeOptions, type Operation } from '../harness/operation.ts'
+import { openService, type Service } from '../harness/service.ts'
+import { InputError } from '../production/model/input-error.ts'
+import { progress, type OutputOptions } from './output.ts'
+
+export interface ServiceFlags extends OutputOptions {
+  demo?: boolean
+  from?: string
+  timeZone?: string
+  connection?: string
+  model?: string | false
+}
+
+export interface Shell {
+  service: Service
+  caller: Caller
+  /** The connection that `--connection` or `--from` chose. */
+  connection: string | undefined
+  /** Aborts on the first interrupt. */
+  signal: AbortSignal
+  /** Invokes as the person at the terminal, who sees patient data unless `reveal` is false. */
+  call<Input extends z.ZodType, Output extends z.ZodType> (
+    operation: Operation<string, Input, Output>, input: z.input<Input>, options?: InvokeOptions
+  ): Promise<z.output<Output>>
+}
+
+/** Opens the service, and the sandbox for `--demo`, for the length of one command. */
+export async function withService<T> (flags: ServiceFlags, work: (shell: Shell) => Promise<T> | T): Promise<T> {
+  await using opened = new AsyncDisposableStack()
+  const home = defaultHome()
+  const demo = flags.demo ? await (await import('./demo/attach.ts')).attachDemo(home) : undefined
+  opened.defer(async () => await demo?.stop())
+  const service = openService({ home, demo, model: flags.model })
+  opened.defer(() => service.close())
+  service.productions.onProgress = progress
+
+  const interrupted = new AbortController()
+  const { signal } = interrupted
+  for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => interrupted.abort(new Error('Interrupted.')))
+  const caller: Caller = { name: userInfo().username, role: 'approver', via: 'command' }
+  return await work({
+    service,
+    caller,
+    signal,
+    connection: flags.from === undefined ? flags.connection : addFolder(service.ledger, folderAt(flags.from), flags.timeZone),
+    call: (operation, input, options) => invoke(service, caller, operation, input, { reveal: true, signal, progress, ...options })
+  })
+}
+
+/** `--demo` and `--connection`; with `exports`, also `--from` and `--time-zone`. */
+export function addProductionOptions (command: Command, { exports = true } = {}): Command {
+  command
+    .option('--demo', 'use the sandbox, a stand-in for IRIS')
+    .option('--connection <name>', 'a configured connection')
+  if (!exports) return command
+  return command
+    .addOption(new Option('--from <dir>', 'read a folder of exports').conflicts(['demo', 'connection']))
+    .option('--time-zone <zone>', 'the server\'s time zone, for exports that hold local times, such as Europe/Rome')
+}
+
+export function addModelOptions (command: Command): Command {
+  return command
+    .option('--model <name>', 'the model to use (default: ISAIAH_MODEL, then the configuration)')
+    .option('--no-model', 'use the checks investigator')
+}
+
+export function wholeNumber (text: string): number {
+  if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError('It must be a whole number.')
+  return Number(text)
+}
+
+/** For an option that may be given several times. */
+export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value]
+
+function folderAt (path: string): string {
+  if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) throw new InputError(`${path} is not a folder.`)
+  return resolve(path)
+}

@@ -1,0 +1,16 @@
+import type { Command } from 'commander'
+
+interface Entry {
+  name: string
+  summary: string
+  /** Only the command that runs is loaded. Its default export adds the arguments, options and action; `--json` is added for it. */
+  load (): Promise<{ default (command: Command): unknown }>
+}
+
+export const COMMANDS: Entry[] = [
+  { name: 'demo', summary: 'open the console on the sandbox, a stand-in for IRIS', load: () => import('./demo/command.ts') },
+  { name: 'serve', summary: 'serve the console and the API, and watch the configured productions', load: () => import('./commands/serve.ts') },
+  { name: 'investigate', summary: 'find out what happened to a message, and verify it', load: () => import('./commands/investigate.ts') },
+  { name: 'find', summary: 'find messages by control id, patient or order number', load: () => import('./commands/find.ts') },
+  { name: 'run', summary: 'list, show, cancel or export investigations', load: () => import('./commands/run.ts') }
+]
