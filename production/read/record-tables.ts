@@ -30,6 +30,10 @@ CREATE TABLE "EnsLib_HL7.Message" (
 CREATE TABLE "EnsLib_HL7.SearchTable" (ID INTEGER PRIMARY KEY, DocId INTEGER, PropId INTEGER, PropValue TEXT);
 CREATE TABLE "Ens_Config.SearchTableProp" (Name TEXT, PropId INTEGER, ClassExtent TEXT);
 CREATE TABLE "Ens.StringContainer" (ID INTEGER PRIMARY KEY, StringValue TEXT);
+CREATE TABLE "Ens.StreamContainer" (
+  ID INTEGER PRIMARY KEY, OriginalFilename TEXT, StreamFC TEXT, StreamFB TEXT, StreamGC TEXT, StreamGB TEXT,
+  StreamCF TEXT, StreamBF TEXT, StreamCG TEXT, StreamBG TEXT
+);
 CREATE TABLE "Ens.AlertRequest" (
   ID INTEGER PRIMARY KEY, SourceConfigName TEXT, AlertText TEXT, AlertDestination TEXT, AlertTime TEXT, SessionId INTEGER
 );
