@@ -5,6 +5,7 @@ import { z } from 'zod'
 import { InputError } from '../production/model/input-error.ts'
 import { probeSettings, serverSettings } from '../production/read/settings.ts'
 import { modelSettings } from './agent/settings.ts'
+import { httpSettings } from './edges/http/settings.ts'
 import { messageOf } from './refusal.ts'
 
 const name = z.string().min(1).max(220)
@@ -35,7 +36,8 @@ const configSchema = z.strictObject({
     z.string().regex(/^(?!demo-|exports-)[\w-]{1,40}$/, 'use letters, digits and hyphens, and do not begin with demo- or exports-'),
     connectionSettings
   ).default({}),
-  model: modelSettings.prefault({})
+  model: modelSettings.prefault({}),
+  http: httpSettings.prefault({})
 })
 
 export type Config = z.output<typeof configSchema>
