@@ -97,6 +97,8 @@ export interface TransformDefinition extends Defined {
   create: 'new' | 'copy' | 'existing'
   assignments: Assignment[]
   subtransforms: string[]
+  /** The lookup tables that it names anywhere, conditions included. One that is computed, or hidden in a call, starts with `@`. */
+  tables?: string[]
   /** It holds `code` or `sql` blocks, whose effects cannot be known. */
   opaque: boolean
 }
@@ -107,6 +109,8 @@ export interface ProcessDefinition extends Defined {
   transforms: string[]
   rules: string[]
   assignments: Assignment[]
+  /** As for a transformation. */
+  tables?: string[]
   opaque: boolean
 }
 
