@@ -3,6 +3,7 @@ import type { Content } from '../records.ts'
 /** A message as a router meets it. */
 export interface RoutedMessage {
   content: Content
+  /** Empty when unknown. */
   className: string
   /** The item that sent it to the router. Left out, a `source` constraint is uncertain. */
   source?: string
@@ -10,6 +11,8 @@ export interface RoutedMessage {
   cut?: boolean
   /** The server's wall clock at the time, `YYYY-MM-DD hh:mm:ss`. Left out, dated rule sets and clock functions are uncertain. */
   localTime?: string
+  /** Facts that the caller only guessed. They are used, and a result that leans on one is uncertain, with this text as its doubt. */
+  guessed?: { source?: string, className?: string, category?: string }
 }
 
 /** Null is "cannot be known", and is never treated as false. */
@@ -22,6 +25,8 @@ export interface RuleTrace {
   number: number
   name: string
   disabled: boolean
+  /** Set for a rule that was reached by `delegate`: the class that holds it. */
+  delegated?: string
   constraints: Array<{ name: string, wanted: string, value: string | null, holds: Truth }>
   /** Only the clauses that were tried. `condition` is null for `otherwise`. */
   clauses: Array<{ number: number, condition: string | null, holds: Truth, values: SeenValue[], targets: string[], returns: boolean }>
@@ -31,8 +36,10 @@ export interface Evaluation {
   /** As IRIS's rule log writes them. */
   reason: string
   returnValue: string
-  /** Every item that gets the message, the bad message handler and `Ens.Alert` included. */
+  /** Every item that gets the message, the bad message handler and `Ens.Alert` included. When uncertain, only the sure ones. */
   targets: string[]
+  /** The further items that may get it. Left out when there are none. */
+  possibleTargets?: string[]
   sends: Array<{ target: string, transforms: string[] }>
   certain: boolean
   /** Why it is not certain, in plain words. */
