@@ -11,8 +11,8 @@ const CODE = new Set(['code', 'sql'])
 
 const STRING = /"(?:[^"]|"")*"/.source
 /** A property of one of the objects in hand, with any virtual path or index: `source.{PID:3}`, `request.Lines.(k).Sku`. */
-const PROPERTY = /(?<![\w.%])(?:source|request|context|callresponse)(?:\.(?:\{[^{}]*\}|\([^()]*\)|%?[A-Za-z]\w*(?![\w(])))+/.source
-const ACCESSOR = /(?<![\w.%])(source|request|callresponse)\.GetValueAt\("([^"]*)"\)/g
+const PROPERTY = /(?<![A-Za-z\d.%])(?:source|request|context|callresponse)(?:\.(?:\{[^{}]*\}|\([^()]*\)|%?[A-Za-z][A-Za-z\d]*(?![A-Za-z\d(])))+/.source
+const ACCESSOR = /(?<![A-Za-z\d.%])(source|request|callresponse)\.GetValueAt\("([^"]*)"\)/g
 /** A call of a class method or routine, or a read of a global. */
 const OWN_CODE = /##class\((?!Ens\.(?:Util|Rule)\.FunctionSet\))|\$\$|\^Ens\.LookupTable/i
 const ONE_STRING = new RegExp(`^${STRING}$`)

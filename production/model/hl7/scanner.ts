@@ -57,7 +57,8 @@ export function stepsTo ({ field, repeat, parts }: Address, segment: string, del
   const steps = [{ separator: delimiters.field, position: segment === 'MSH' ? field : field + 1 }]
   if (segment === 'MSH' && field === 2) return steps
   if (repeat !== null) steps.push({ separator: delimiters.repeat, position: repeat })
-  for (const [depth, position] of parts.entries()) steps.push({ separator: depth === 0 ? delimiters.component : delimiters.subcomponent, position })
+  if (parts[0]) steps.push({ separator: delimiters.component, position: parts[0] })
+  if (parts[1]) steps.push({ separator: delimiters.subcomponent, position: parts[1] })
   return steps
 }
 

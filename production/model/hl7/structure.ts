@@ -73,9 +73,9 @@ function readBrackets (opener: string, tokens: string[], category: Category, dep
     if (!first) return undefined
     members.push(rest.length === 0 ? first : elementOf('group', `${first.name}grp`, [first, ...rest]))
     closer = tokens.pop()
-  } while (opener === '<' && closer === '|')
+  } while (closer === '|')
   const [first] = members
-  if (!first || closer !== CLOSERS.get(opener)) return undefined
+  if (!first || closer !== CLOSERS.get(opener) || (opener !== '<' && members.length > 1)) return undefined
   if (opener === '<') return elementOf('choice', `${first.name}union`, members)
   return opener === '[' ? { ...first, optional: true } : { ...first, repeats: true }
 }
