@@ -12,5 +12,7 @@ export const COMMANDS: Entry[] = [
   { name: 'serve', summary: 'serve the console and the API, and watch the configured productions', load: () => import('./commands/serve.ts') },
   { name: 'investigate', summary: 'find out what happened to a message, and verify it', load: () => import('./commands/investigate.ts') },
   { name: 'find', summary: 'find messages by control id, patient or order number', load: () => import('./commands/find.ts') },
+  { name: 'route', summary: 'show where a rule sends a message, and why', load: () => import('./commands/route.ts') },
+  { name: 'inspect', summary: 'check rules, productions, tables, schemas and HL7 files', load: () => import('./commands/inspect.ts') },
   { name: 'run', summary: 'list, show, cancel or export investigations', load: () => import('./commands/run.ts') }
 ]

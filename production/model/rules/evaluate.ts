@@ -1,5 +1,5 @@
 import type { LookupTable } from '../definitions/types.ts'
-import { isMasked } from '../sensitive.ts'
+import { isMasked, quote } from '../sensitive.ts'
 import { type Expression, tryExpression } from './expression.ts'
 import { checkLength, PURE_FUNCTIONS } from './functions.ts'
 import { compileProperty } from './properties.ts'
@@ -58,6 +58,8 @@ function decided (evaluate: Evaluate, scope: Scope, finish: (value: string) => s
 
 const constant = (value: Value): Evaluate => () => value
 
+const isHidden = (text: string) => isMasked(text) || text.includes('\uFFFD')
+
 const truthOf = (value: string) => flag(isTrue(value))
 
 const joined = (first: Unknown | undefined, second: Unknown): Unknown => first ? { doubts: [...first.doubts, ...second.doubts] } : second
@@ -65,7 +67,7 @@ const joined = (first: Unknown | undefined, second: Unknown): Unknown => first ?
 function compile (node: Expression, text: string, context: Context): Evaluate {
   const operands = 'operands' in node ? node.operands.map(operand => compile(operand, text, context)) : []
   switch (node.kind) {
-    case 'string': return constant(isMasked(node.value) ? unknown('A value in the rule is masked') : node.value)
+    case 'string': return constant(isHidden(node.value) ? unknown('A value in the rule is masked, or was not saved as UTF-8') : node.value)
     case 'number': return constant(decided(constant(node.value), {} as Scope, toNumber))
     case 'property': return shown(node.path, compileProperty(node.path, context))
     case 'logic': return logic(node.operator === '||' ? '1' : '0', operands)
@@ -141,7 +143,7 @@ function compileCall (node: Expression & { kind: 'call' }, operands: Evaluate[],
   const omitted = node.operands.map(operand => operand.start === operand.end)
   if (pure && omitted.includes(true)) return applied(operands, values => pure(...values.map((value, at) => omitted[at] ? undefined : value)))
   if (pure) return applied(operands, values => pure(...values))
-  if (readsTable(name)) return applied(operands, tableFunction(name, context.definitions.lookups))
+  if (readsTable(name)) return applied(operands, tableFunction(name, context.definitions.lookups, node.operands[0]?.kind === 'string'))
   if (name === 'if') return choice(operands)
   if (name === 'currentdatetime') {
     const noClock = unknown('CurrentDateTime needs the server\'s time, which is not known')
@@ -165,16 +167,19 @@ function choice (operands: Evaluate[]): Evaluate {
 
 const indexes = new WeakMap<LookupTable, { values: Map<string, string>, masked: boolean }>()
 
-function tableFunction (name: string, tables: LookupTable[]): Apply {
+/** A table's name that is not `literal` may come from the message. */
+function tableFunction (name: string, tables: LookupTable[], literal: boolean): Apply {
   const byName = new Map(tables.map(table => [table.name, table]))
   return ([tableName = '', key = '', fallback = '', mode = '0']) => {
     if (key === '' && (name === 'exists' || toNumber(mode) !== '2')) return name === 'exists' ? '0' : toNumber(mode) === '3' ? fallback : ''
     const table = byName.get(tableName)
-    if (!table) return unknown(`The lookup table ${/^[\w.% -]+$/.test(tableName) ? `${tableName} ` : ''}was not given`)
-    if (!indexes.has(table)) indexes.set(table, { values: new Map(table.entries), masked: table.entries.some(([each]) => isMasked(each)) })
+    if (!table) return unknown(`The lookup table ${literal ? tableName : quote(tableName)} was not given`)
+    if (!indexes.has(table)) indexes.set(table, { values: new Map(table.entries), masked: table.entries.some(([each]) => isHidden(each)) })
     const { values, masked } = indexes.get(table)!
     const value = key === '' ? undefined : values.get(key)
-    if (value === undefined ? masked : name === 'lookup' && isMasked(value)) return unknown(`The lookup table ${tableName} is masked`)
+    if (value === undefined ? masked : name === 'lookup' && isHidden(value)) {
+      return unknown(`The lookup table ${table.name} is masked, or was not saved as UTF-8`)
+    }
     if (name === 'exists') return flag(value !== undefined)
     return value ?? (values.size > 0 || ['1', '3'].includes(toNumber(mode)) ? fallback : '')
   }

@@ -1,5 +1,5 @@
 import { field, messageTypeOf } from '../hl7/message.ts'
-import { compilePath } from '../hl7/path.ts'
+import { compilePath, compileSegmentPath, type PathValue } from '../hl7/path.ts'
 import { segmentsOf } from '../hl7/scanner.ts'
 import { isMasked } from '../sensitive.ts'
 import { type Context, doubt, type Evaluate, type Scope } from './scope.ts'
@@ -9,7 +9,6 @@ import { unknown, type Value } from './values.ts'
 const RAW_CONTENT_CHARACTERS = 10_000
 const VIRTUAL = /^Document\.[{[(]/
 const NEEDS_NO_SCHEMA = /^(?:\{MSH|\[\w{3}):[\d.()*]+[}\]]$/
-const PATHS_REMEMBERED_MAX = 1000
 
 /** `HL7` and `Document` are one object, and a list's items may be reached in three spellings. */
 export const propertyKey = (path: string): string =>
@@ -29,7 +28,9 @@ export function compileProperty (path: string, context: Context): Evaluate {
       if (assigned !== undefined) return assigned
     }
     const value = read(scope)
-    return typeof value === 'string' && isMasked(value) ? masked : value
+    if (typeof value !== 'string') return value
+    const { unreliable } = scope.message
+    return isMasked(value) ? masked : unreliable?.values.test(value) ? unknown(`${path} ${unreliable.why}`) : value
   }
 }
 
@@ -60,7 +61,7 @@ function compileStored (path: string, key: string, context: Context): Evaluate {
     return () => value
   }
   if (VIRTUAL.test(key)) return compileVirtual(key.slice('Document.'.length), path, context)
-  if (key.startsWith('Segment.{')) return compileSegmentField(key.slice('Segment.{'.length), path, context)
+  if (key.startsWith('Segment.{')) return compileSegmentField(key.slice('Segment.'.length), path, context)
   if (key === 'MsgClass' || key === 'Document.%ClassName(1)') return scope => factOf(scope, 'className')
   const routes = context.contextClass === '' || /Rout(er|ing)/.test(context.contextClass)
   if (key === 'Source' && routes) return scope => factOf(scope, 'source')
@@ -104,19 +105,17 @@ function compileVirtual (virtualPath: string, path: string, context: Context): E
     const { content, cut, guessed } = scope.message
     if (content.kind !== 'hl7') return notHl7
     if (needsSchema) doubt(scope, guessed?.category)
-    const found = read(content, cut)
-    return 'value' in found ? found.value : unknown(`${path}: ${found.unknown}`)
+    return valueFound(read(content, cut), path)
   }
 }
 
-function compileSegmentField (fieldPart: string, path: string, context: Context): Evaluate {
-  const readers = new Map<string, Evaluate>()
+function compileSegmentField (fieldPath: string, path: string, context: Context): Evaluate {
+  const read = compileSegmentPath(fieldPath, context.definitions.schemas)
   const outside = unknown(`${path} is used outside a foreach`)
-  return scope => {
-    const { segment } = scope
+  return ({ segment, message: { content } }) => {
     if (typeof segment !== 'string') return segment ?? outside
-    if (readers.size >= PATHS_REMEMBERED_MAX) readers.clear()
-    if (!readers.has(segment)) readers.set(segment, compileVirtual(`{${segment}:${fieldPart}`, path, context))
-    return readers.get(segment)!(scope)
+    return content.kind === 'hl7' ? valueFound(read(segment, content), path) : outside
   }
 }
+
+const valueFound = (found: PathValue, path: string): Value => 'value' in found ? found.value : unknown(`${path}: ${found.unknown}`)

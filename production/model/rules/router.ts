@@ -1,14 +1,14 @@
-import type { Definitions } from '../definitions/types.ts'
+import type { Definitions, RuleDefinition } from '../definitions/types.ts'
 import { commaList, isOn } from '../definitions/xml.ts'
 import { validate } from '../hl7/validation.ts'
 import { effectiveSetting, findItem, findRule } from '../settings.ts'
 import { compileRule } from './compile.ts'
 import type { Evaluation, Route, RoutedMessage } from './types.ts'
 
-/** A router as a whole: its validation and bad message handler, and then its rule. */
-export function compileRouter (definitions: Definitions, itemName: string): Route {
+/** A router as a whole: its validation and bad message handler, and then its rule, or `rule` in place of its own. */
+export function compileRouter (definitions: Definitions, itemName: string, rule?: RuleDefinition): Route {
   const setting = (name: string) => effectiveSetting(definitions, itemName, name)
-  const route = compileOwnRule(definitions, itemName)
+  const route = rule ? compileRule(rule, definitions) : compileOwnRule(definitions, itemName)
   const validation = setting('Validation')
   const flags = validation?.value.trim() ?? ''
   if (flags === '' || flags === '0') return route
@@ -43,9 +43,7 @@ function compileOwnRule (definitions: Definitions, itemName: string): Route {
 }
 
 function check ({ content, cut }: RoutedMessage, flags: string, definitions: Definitions): ReturnType<typeof validate> {
-  if (content.kind !== 'hl7') return { unknown: 'only HL7 v2 messages can be validated' }
-  if (cut && content.docType !== '' && !/^d$/i.test(flags)) return { unknown: 'only the start of the message is known' }
-  return validate(content, flags, definitions.schemas)
+  return content.kind === 'hl7' ? validate(content, flags, definitions.schemas, cut) : { unknown: 'only HL7 v2 messages can be validated' }
 }
 
 const nothing = (): Evaluation => ({ reason: '', returnValue: '', targets: [], sends: [], certain: true, doubts: [], trace: [] })

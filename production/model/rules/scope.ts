@@ -17,7 +17,7 @@ export interface Scope {
   message: RoutedMessage
   /** What `assign` has set, by `propertyKey`. */
   assigned: Map<string, Value> | null
-  /** The path of the segment that a `foreach` is at, or why that is unknown. */
+  /** The segment that a `foreach` is at, or why that is unknown. */
   segment: Value | null
   /** Collects the values read, when an explanation is wanted. */
   seen: SeenValue[] | null

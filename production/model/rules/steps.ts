@@ -152,7 +152,7 @@ function compileForeach ({ path, clauses }: Foreach, context: Context, label: st
       truthOf(pass.segment, pass)
       perhaps(runClauses, pass, trace)
     } else {
-      ended = found.paths.some(segment => {
+      ended = found.segments.some(segment => {
         pass.segment = segment
         return runClauses(pass, trace)
       })

@@ -13,6 +13,8 @@ export interface RoutedMessage {
   localTime?: string
   /** Facts that the caller only guessed. They are used, and a result that leans on one is uncertain, with this text as its doubt. */
   guessed?: { source?: string, className?: string, category?: string }
+  /** Values that fit this pattern may not be what IRIS held. `why` completes a sentence that begins with the path. */
+  unreliable?: { values: RegExp, why: string }
 }
 
 /** Null is "cannot be known", and is never treated as false. */
