@@ -52,6 +52,8 @@ export interface Check {
   detail?: string
   /** The records that decided it. */
   evidence: Ref[]
+  /** Set on the checks of the proposal, which can fail while the cause holds. */
+  about?: 'proposal'
 }
 
 export interface Advice {
@@ -76,6 +78,10 @@ export interface Cause<S extends Subject = Subject> {
   check (subject: S, evidence: Evidence): Check[]
   /** The proposal that checks make. Left out: `review`. */
   propose? (subject: S, evidence: Evidence): Proposal
+  /** The one kind of change that can mend it, and the checks that such a change does. Left out, any change is refused. */
+  remedy?: { kind: 'edit-rule' | 'change-setting', check (proposal: Proposal, subject: S, evidence: Evidence): Check[] }
+  /** Its signs lie outside the session's headers and log, so having no suspect does not rule it out. */
+  needsMore?: true
   advice (subject: S, evidence: Evidence): Advice
 }
 

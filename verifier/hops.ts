@@ -1,0 +1,95 @@
+import { readAck, readError } from '../production/model/errors.ts'
+import type { Evidence } from '../production/model/evidence.ts'
+import { identityOf } from '../production/model/identity.ts'
+import type { Body, Header, Receipt, Ref } from '../production/model/records.ts'
+import { findItem, hostType } from '../production/model/settings.ts'
+import { answerOf, isTrouble, type Answer, type Logged } from './answer.ts'
+import { memoised } from './memo.ts'
+import { triedAgain } from './reply-settings.ts'
+import { bodyOf, logsOf, requestInHand, responseTo, sessionOf } from './session.ts'
+
+/** One request to an operation, and what came of it. */
+export interface Hop {
+  item: string
+  header: Header
+  body: Body | undefined
+  /** The id of the message as it went out. */
+  id: string | null
+  logs: Logged[]
+  response: Header | undefined
+  /** Every try on record, in order. A repeated error is logged once, so this does not count tries. */
+  tries: Answer[]
+  /** How the last try ended. Undefined when that left no record, as a plain accept leaves none. */
+  answer: Answer | undefined
+  receipt: Receipt | undefined
+}
+
+export const hopsOf = memoised((evidence: Evidence): Hop[] =>
+  sessionOf(evidence).requests.filter(header => toOperation(evidence, header)).map(header => hopOf(evidence, header)))
+
+export const hopsTo = (evidence: Evidence, item: string): Hop[] => hopsOf(evidence).filter(hop => hop.item === item)
+
+export const receiptOf = ({ receipts }: Evidence, target: string): Receipt | undefined =>
+  receipts.rows.findLast(receipt => receipt.target === target)
+
+/** The records of a hop that a finding about it may cite. */
+export const recordsOfHop = (hop: Hop): Ref[] =>
+  [hop.header.ref, ...hop.tries.map(answer => answer.ref), ...(hop.response ? [hop.response.ref] : [])]
+
+function toOperation ({ definitions }: Evidence, header: Header): boolean {
+  if (header.targetType !== 'unknown') return header.targetType === 'operation'
+  const item = findItem(definitions, header.target)
+  return item !== undefined && hostType(item) === 'operation'
+}
+
+function hopOf (evidence: Evidence, header: Header): Hop {
+  const body = bodyOf(evidence, header)
+  const id = body ? identityOf(body, evidence.intent.messageKinds).id : null
+  const logs = logsOf(evidence, header)
+  const response = responseTo(evidence, header)
+  const logged = logs.filter(isTrouble).map(row => answerOf(row.error, id, row)).filter(({ error }) => error.ack ?? error.codes.length > 0)
+  const stored = [...archived(evidence, header, id), ...(response ? responded(evidence, response, id) : [])]
+  const tries = [...logged, ...stored].toSorted((a, b) => a.time.localeCompare(b.time))
+  // A wrapper such as "gave up" may follow the row that says why.
+  const last = tries.findLast(answer => answer.kind !== 'other') ?? tries.at(-1)
+  const gaveUp = logged.some(({ error }) => error.codes.includes('ErrFailureTimeout'))
+  const superseded = header.status === 'completed' && last !== undefined && !gaveUp && last.ref !== response?.ref &&
+    last.kind !== 'accepted' && triedAgain(evidence, header, last, logs.find(row => row.ref === last.ref))
+  const item = header.target
+  return { item, header, body, id, logs, response, tries, answer: superseded ? undefined : last, receipt: receiptOf(evidence, item) }
+}
+
+function responded (evidence: Evidence, response: Header, id: string | null): Answer[] {
+  const record = { ref: response.ref, time: response.created }
+  if (response.isError) return [answerOf(readError(response.errorText), id, record)]
+  return replied(bodyOf(evidence, response), id, record)
+}
+
+function archived (evidence: Evidence, header: Header, id: string | null): Answer[] {
+  const { io, bodies } = evidence.session
+  const { requests } = sessionOf(evidence)
+  return io.rows
+    .filter(row => !row.inbound && requestInHand(requests, { ...row, messageId: row.requestId, time: row.received }) === header)
+    .flatMap(row => {
+      const record = { ref: row.ref, time: row.responded ?? row.received }
+      const replies = bodies.rows.filter(body => (body.ref === row.output || body.ref === row.input) && body !== bodyOf(evidence, header))
+      const answers = replies.flatMap(body => replied(body, id, record)).filter(answer => answer.error.ack?.code ?? row.errorText === '')
+      return answers.length > 0 || row.errorText === '' ? answers : [answerOf(readError(row.errorText), id, record)]
+    })
+}
+
+/** A stored reply. One of the site's own class accepts the message only if it holds the message's id and no failing status. */
+function replied (body: Body | undefined, id: string | null, record: { ref: Ref, time: string }): Answer[] {
+  if (body === undefined) return []
+  const blank = readError('')
+  if (body.kind !== 'fields') {
+    const ack = readAck(body.text)
+    return ack && !(body.cut && ack.code === null) ? [answerOf({ ...blank, ack, reply: body.text }, id, record)] : []
+  }
+  const status = Object.entries(body.fields).find(([name, value]) => /^(http)?status(code)?$/i.test(name) && /^[1-5]\d\d$/.test(value))
+  if (status === undefined) return []
+  const values = Object.values(body.fields)
+  const answer = answerOf({ ...blank, httpStatus: Number(status[1]), reply: values.join(' ') }, id, record)
+  if (answer.kind !== 'accepted') return [answer]
+  return [{ ...answer, namesMessage: id !== null && values.some(value => value === id || value.includes(`"${id}"`)) }]
+}
