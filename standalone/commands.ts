@@ -13,6 +13,7 @@ export const COMMANDS: Entry[] = [
   { name: 'investigate', summary: 'find out what happened to a message, and verify it', load: () => import('./commands/investigate.ts') },
   { name: 'find', summary: 'find messages by control id, patient or order number', load: () => import('./commands/find.ts') },
   { name: 'route', summary: 'show where a rule sends a message, and why', load: () => import('./commands/route.ts') },
+  { name: 'replay', summary: 'try a changed rule, lookup or setting on recorded messages', load: () => import('./commands/replay.ts') },
   { name: 'inspect', summary: 'check rules, productions, tables, schemas and HL7 files', load: () => import('./commands/inspect.ts') },
   { name: 'run', summary: 'list, show, cancel or export investigations', load: () => import('./commands/run.ts') }
 ]

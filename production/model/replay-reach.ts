@@ -23,7 +23,7 @@ export class Reach {
   readonly #routerDoubt: string | undefined
   readonly #onward = new Map<string, string | undefined>()
   readonly #inTransforms = new Map<string, string | undefined>()
-  readonly #arrivals = new Map<string, string | undefined>()
+  readonly #arrivals = new Map<string | undefined, string | undefined>()
 
   constructor (current: Definitions, candidate: Definitions, router: string | null) {
     this.#current = current
@@ -37,8 +37,13 @@ export class Reach {
 
   /** The message might reach the router differently, or not at all. */
   doubtAboutArrival (source: string | undefined): string | undefined {
-    if (source === undefined) return undefined
-    if (!this.#arrivals.has(source)) this.#arrivals.set(source, this.#search(`item ${source}`, 'upstream'))
+    if (!this.#arrivals.has(source)) {
+      const senders = source !== undefined ? [source] : this.#router === null ? [] : this.#sendersTo(this.#router)
+      const [schema] = changedNames(this.#current.schemas, this.#candidate.schemas, ({ base, messageTypes }) => [base, messageTypes])
+      this.#arrivals.set(source, schema
+        ? `the message types of the schema ${schema} have changed, so it may get another DocType`
+        : senders.map(sender => this.#search(`item ${sender}`, 'upstream')).find(Boolean))
+    }
     return this.#arrivals.get(source)
   }
 

@@ -7,8 +7,9 @@ import { compileRouter } from './rules/router.ts'
 import type { Evaluation, Route, RoutedMessage } from './rules/types.ts'
 import { findItem, findRule } from './settings.ts'
 
-/** Two whole sets of definitions, and where to compare them: at a router with its validation, or at one rule by itself. */
-export type Comparison = { current: Definitions, candidate: Definitions } & ({ router: string } | { rule: string })
+/** Two whole sets of definitions, compared at a router with its validation, or at a rule. Given both, the router runs that rule. */
+export type Comparison =
+  { current: Definitions, candidate: Definitions } & ({ router: string, rule?: undefined } | { router?: string, rule: string })
 
 /** A target is listed once for each copy that it gains or loses. `error` is set when the rule starts or stops raising one. */
 export interface Change { gained: string[], lost: string[], error?: 'starts' | 'stops' }
@@ -45,7 +46,7 @@ export class Replay {
   constructor (comparison: Comparison) {
     this.#before = routeIn(comparison.current, comparison)
     this.#after = routeIn(comparison.candidate, comparison)
-    this.#reach = new Reach(comparison.current, comparison.candidate, 'router' in comparison ? comparison.router : null)
+    this.#reach = new Reach(comparison.current, comparison.candidate, comparison.router ?? null)
   }
 
   /** Counts one message, and gives what becomes of it under each set of definitions. */
@@ -96,14 +97,12 @@ export class Replay {
   }
 }
 
-function routeIn (definitions: Definitions, comparison: Comparison): Route {
-  if ('router' in comparison) {
-    if (!findItem(definitions, comparison.router)) throw new InputError(`The production has no item named ${comparison.router} to replay.`)
-    return compileRouter(definitions, comparison.router)
-  }
-  const rule = findRule(definitions, comparison.rule)
-  if (!rule) throw new InputError(`There is no rule named ${comparison.rule} to replay.`)
-  return compileRule(rule, definitions)
+function routeIn (definitions: Definitions, { router, rule: name }: Comparison): Route {
+  if (router !== undefined && !findItem(definitions, router)) throw new InputError(`The production has no item named ${router} to replay.`)
+  if (name === undefined) return compileRouter(definitions, router)
+  const rule = findRule(definitions, name)
+  if (!rule) throw new InputError(`There is no rule named ${name} to replay.`)
+  return router === undefined ? compileRule(rule, definitions) : compileRouter(definitions, router, rule)
 }
 
 function changeBetween (before: Evaluation, after: Evaluation): Change | undefined {
