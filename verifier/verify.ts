@@ -1,6 +1,7 @@
 import type { Evidence } from '../production/model/evidence.ts'
 import { CAUSES } from './causes.ts'
 import { recordAt } from './records.ts'
+import { guarded } from './resend.ts'
 import { broken, tryCause } from './trial.ts'
 import { check, decide, listed } from './truth.ts'
 import type { Cause, Check, Finding, Verdict } from './types.ts'
@@ -20,7 +21,8 @@ export function verify (finding: Finding, evidence: Evidence): Verdict {
   const outcome = decide(checks)
   if (outcome !== 'verified') return { outcome, checks, advice: null }
   try {
-    return { outcome, checks, advice: cause.advice(subject.data, evidence) }
+    const advice = cause.advice(subject.data, evidence)
+    return { outcome, checks, advice: { ...advice, resend: guarded(advice.resend, subject.data, evidence) } }
   } catch (error) {
     return { outcome: 'inconclusive', checks: [...checks, broken('The records say what to do next.', error)], advice: null }
   }

@@ -3,8 +3,9 @@ import { identityOf } from '../../production/model/identity.ts'
 import type { Header } from '../../production/model/records.ts'
 import { itemSubject, type ItemSubject } from '../finding.ts'
 import { hopsTo } from '../hops.ts'
+import { namesakes, requestsOf } from '../resend.ts'
 import { noHop, operations } from '../sending.ts'
-import { bodyOf, relatedInbound, sessionOf } from '../session.ts'
+import { bodyOf, sessionOf } from '../session.ts'
 import { check, found } from '../truth.ts'
 import type { Cause } from '../types.ts'
 
@@ -37,12 +38,10 @@ export const outOfOrder: Cause<ItemSubject> = {
 function swapAt (evidence: Evidence, item: string): Header[] | undefined {
   const { inbound, identity } = sessionOf(evidence)
   if (inbound === undefined || identity === undefined) return undefined
-  for (const other of relatedInbound(evidence)) {
+  for (const other of namesakes(evidence)) {
     const body = bodyOf(evidence, other)
-    const theirs = body && identityOf(body, evidence.intent.messageKinds)
-    const shared = theirs?.keys.some(key => identity.keys.some(({ field, value }) => field === key.field && value === key.value))
-    if (!shared || theirs?.id === identity.id) continue
-    const requests = evidence.related.headers.rows.filter(header => header.sessionId === other.id && header.target === item && header.type === 'request')
+    if (body && identityOf(body, evidence.intent.messageKinds).id === identity.id) continue
+    const requests = requestsOf(evidence, other).filter(header => header.target === item)
     for (const { header: own } of hopsTo(evidence, item)) {
       const request = requests.find(one => inbound.id < other.id ? overtook(one, own) : overtook(own, one))
       if (request) return [own, other, request]
