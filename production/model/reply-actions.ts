@@ -36,7 +36,9 @@ export function parseReplyActions (text: string): ReplyActions {
 }
 
 /** The reply actions in force for an item, with IRIS's default in place of an empty setting. */
-export function replyActionsOf (definitions: Definitions, itemName: string): ReplyActions & { text: string, hl7: boolean, certain: boolean } {
+export function replyActionsOf (
+  definitions: Definitions, itemName: string
+): ReplyActions & { text: string, hl7: boolean, certain: boolean } {
   const setting = effectiveSetting(definitions, itemName, 'ReplyCodeActions')
   const own = setting?.value.trim() ?? ''
   const hl7 = /HL7\.Operation\./.test(findItem(definitions, itemName)?.className ?? '') || /(^|,)\s*:/.test(own)

@@ -46,7 +46,7 @@ export const wholeFile = (text: string, file: string): XmlBlock => ({
 })
 
 export const childrenOf = (element: ParseXml.XmlElement, name?: string): ParseXml.XmlElement[] =>
-  element.children.filter((child): child is ParseXml.XmlElement => child instanceof XmlElement && (name === undefined || child.name === name))
+  element.children.filter((child): child is ParseXml.XmlElement => child instanceof XmlElement && child.name === (name ?? child.name))
 
 export const attribute = (element: ParseXml.XmlElement, name: string): string => element.attributes[name] ?? ''
 

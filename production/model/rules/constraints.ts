@@ -1,7 +1,6 @@
 import type { Rule } from '../definitions/types.ts'
 import { isMasked } from '../sensitive.ts'
 import { documentProperty, UNKNOWN_FACTS } from './properties.ts'
-import { doubt, type Scope } from './scope.ts'
 import type { RoutedMessage, RuleTrace, Truth } from './types.ts'
 import { unknown, type Value } from './values.ts'
 
@@ -18,7 +17,9 @@ const KINDS = new Map<string, Kind>([
 export const isKnownConstraint = (name: string): boolean => KINDS.has(name)
 
 /** Whether all of a rule's constraints hold. One that surely fails settles it, and then the others leave no doubt. */
-export function compileConstraints (rule: Rule): (scope: Scope, trace: RuleTrace | undefined) => Truth {
+export function compileConstraints (
+  rule: Rule
+): (message: RoutedMessage, trace?: RuleTrace) => boolean | { holds: Truth, doubts: string[] } {
   const checks = rule.constraints.filter(({ value }) => value !== '').map(({ name, value: wanted }) => {
     const custom = unknown(`The constraint ${name} belongs to a rule type of the site's own`)
     const { read, guess } = KINDS.get(name) ?? { read: () => custom }
@@ -32,14 +33,14 @@ export function compileConstraints (rule: Rule): (scope: Scope, trace: RuleTrace
     }
     return { name, wanted, read, guess, judge }
   })
-  return (scope, trace) => {
+  return (message, trace) => {
     let holds: Truth = true
     let settled = false
     let doubts: string[] | undefined
     for (const { name, wanted, read, guess, judge } of checks) {
-      const value = read(scope.message)
+      const value = read(message)
       const verdict = judge(value)
-      const guessed = guess && scope.message.guessed?.[guess]
+      const guessed = guess && message.guessed?.[guess]
       trace?.constraints.push({ name, wanted, value: typeof value === 'string' ? value : null, holds: Array.isArray(verdict) ? null : verdict })
       if (verdict === false) holds = false
       else if (verdict !== true && holds) holds = null
@@ -47,7 +48,6 @@ export function compileConstraints (rule: Rule): (scope: Scope, trace: RuleTrace
       else settled ||= !verdict
       if (settled && !trace) break
     }
-    if (!settled) doubts?.forEach(text => doubt(scope, text))
-    return holds
+    return doubts && !settled ? { holds, doubts } : holds === true
   }
 }

@@ -141,7 +141,7 @@ function compileCall (node: Expression & { kind: 'call' }, operands: Evaluate[],
   const name = node.name.toLowerCase()
   const pure = PURE_FUNCTIONS.get(name)
   const omitted = node.operands.map(operand => operand.start === operand.end)
-  if (pure && omitted.includes(true)) return applied(operands, values => pure(...values.map((value, at) => omitted[at] ? undefined : value)))
+  if (pure && omitted.includes(true)) return applied(operands, values => pure(...values.map((each, at) => omitted[at] ? undefined : each)))
   if (pure) return applied(operands, values => pure(...values))
   if (readsTable(name)) return applied(operands, tableFunction(name, context.definitions.lookups, node.operands[0]?.kind === 'string'))
   if (name === 'if') return choice(operands)

@@ -14,6 +14,8 @@ export interface Pass extends Scope {
   unsure: boolean
   /** A `return` may have been reached, so that everything after it is unsure. */
   mayHaveReturned: boolean
+  /** How many clauses were entered, surely or not. */
+  entered: number
   reasons: string[]
   actions: string[]
   value: string
@@ -35,6 +37,7 @@ export const startPass = (message: RoutedMessage, explain: boolean): Pass => ({
   doubts: [],
   unsure: false,
   mayHaveReturned: false,
+  entered: 0,
   reasons: [],
   actions: [],
   value: '',
@@ -85,9 +88,20 @@ function compileOneRule (rule: Rule, number: number, context: Context): Run {
   return pass => {
     const trace = pass.trace ? { number, name: rule.name, disabled: rule.disabled, constraints: [], clauses: [] } : undefined
     pass.trace?.push(trace!)
-    const applies = !rule.disabled && constraintsHold(pass, trace)
-    if (applies === null) perhaps(runClauses, pass, trace)
-    return applies === true && runClauses(pass, trace)
+    const applies = !rule.disabled && constraintsHold(pass.message, trace)
+    if (typeof applies === 'boolean') return applies && runClauses(pass, trace)
+    const { entered } = pass
+    // When no clause would be entered, whether the rule applies makes no difference.
+    let matters = true
+    try {
+      if (applies.holds === false) return false
+      const ended = applies.holds === true && runClauses(pass, trace)
+      if (applies.holds === null) perhaps(runClauses, pass, trace)
+      matters = pass.entered > entered
+      return ended
+    } finally {
+      if (matters) for (const text of applies.doubts) doubt(pass, text)
+    }
   }
 }
 
@@ -132,6 +146,7 @@ function compileClause ({ condition, steps }: Clause, number: number, context: C
       return tried.holds
     },
     enter (pass: Pass, trace?: RuleTrace) {
+      pass.entered++
       if (!pass.unsure) pass.reasons.push(reason)
       return run(pass, trace)
     }

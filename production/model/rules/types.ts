@@ -38,7 +38,7 @@ export interface Evaluation {
   /** As IRIS's rule log writes them. */
   reason: string
   returnValue: string
-  /** Every item that gets the message, the bad message handler and `Ens.Alert` included. When uncertain, only the sure ones. */
+  /** Every item that gets the message, the bad message handler and `Ens.Alert` included. Those in doubt are left out. */
   targets: string[]
   /** The further items that may get it. Left out when there are none. */
   possibleTargets?: string[]
