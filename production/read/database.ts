@@ -18,6 +18,8 @@ export interface RecordDatabase {
   document (name: string): Promise<Document | null>
   /** Every definition at once, where they are already parsed. Left out, they are read through `document` and `query`. */
   definitions? (): Promise<Definitions>
+  /** The zone, or else the offset in minutes, of the revisions that `document` gives. */
+  zone? (): string | number
   readings (items: string[]): Promise<Read<Reading>>
   close (): Promise<void>
 }

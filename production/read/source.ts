@@ -13,12 +13,23 @@ export interface HeaderQuery extends Page {
   targets?: string[]
   bodyClass?: string
   bodyIds?: string[]
+  /** Leaves out responses. It has no index of its own, so give it with a window or another filter. */
+  requestsOnly?: boolean
 }
 
 /** The log has no index by session: `sessionIds` needs a window. */
 export interface LogQuery extends Page { sessionIds?: number[], items?: string[], types?: LogType[] }
 
 export interface RuleLogQuery extends Page { sessionIds?: number[], ruleName?: string, items?: string[] }
+
+/** One row of the HL7 search table. `value` is the value that was asked for. */
+export interface IndexEntry { value: string, field: string, bodyId: string }
+
+/** Inbound messages of one class, near a header, in which one of these fields (HL7: the text) contains one of these values. */
+export interface MentionQuery { className: string, fields: string[], values: string[], nearId: number, reach: number, limit: number }
+
+/** `before` and `after` are the times of the nearest headers that were out of reach; null when there is none. */
+export interface Mentions extends Read<Header> { before: string | null, after: string | null }
 
 /** A class's source as the server or the export holds it. */
 export interface Document { name: string, text: string, revision: string }
@@ -34,8 +45,14 @@ export interface Source {
   io (sessionId: number, window: Window): Promise<Read<IoRow>>
   /** A body that a header names and that is gone gives the gap `purged`. */
   bodies (className: string, ids: string[]): Promise<Read<Body>>
-  /** The production, and the rules, transformations, processes, lookups and schemas that these items (default: all) name. */
-  definitions (items?: string[]): Promise<Definitions>
+  /** Whole values in the HL7 search table, ignoring case, newest first. Past `limit` entries for one value the gap is `cut`. */
+  indexed (values: string[], options: { fields?: string[], limit: number }): Promise<Read<IndexEntry>>
+  mentions (query: MentionQuery): Promise<Mentions>
+  /**
+   * The production, and the rules, transformations, processes, lookups and schemas that these items (default: all) name.
+   * Lookup tables that `conditions` name are read too.
+   */
+  definitions (items?: string[], conditions?: string[]): Promise<Definitions>
   document (name: string): Promise<Document | null>
   /** Live state. Queues and jobs are listed for these items only. Exports give every snapshot that they hold. */
   readings (items: string[]): Promise<Read<Reading>>

@@ -3,7 +3,7 @@ import type { Window } from '../model/evidence.ts'
 import { HEADER_STATUSES, LOG_TYPES } from '../model/records.ts'
 import { irisTime, shifted } from './cells.ts'
 import type { Parameter, Statement } from './database.ts'
-import type { HeaderQuery, LogQuery, Page, RuleLogQuery } from './source.ts'
+import type { HeaderQuery, LogQuery, MentionQuery, Page, RuleLogQuery } from './source.ts'
 
 /** IRIS takes a few hundred parameters a statement. Longer lists are read in parts. */
 export const LIST_MAX = 128
@@ -90,7 +90,8 @@ export const selectHeaders = (query: HeaderQuery): Statement => paged(HEADERS, q
   [['ID', query.ids], ['SessionId', query.sessionIds], ['MessageBodyId', query.bodyIds]],
   [
     ['Status', query.statuses?.map(name => HEADER_STATUSES.indexOf(name) + 1)],
-    ['SourceConfigName', query.sources], ['TargetConfigName', query.targets], ['MessageBodyClassName', one(query.bodyClass)]
+    ['SourceConfigName', query.sources], ['TargetConfigName', query.targets], ['MessageBodyClassName', one(query.bodyClass)],
+    ['Type', query.requestsOnly === true ? [1] : undefined]
   ])
 
 export const selectLogs = (query: LogQuery): Statement => paged(LOGS, query, [], [
@@ -148,10 +149,19 @@ export function selectIndexed (propertyIds: number[], values: string[], limit: n
     ...where.parameters)
 }
 
-export function selectIndexedDocuments (bodyIds: string[]): Statement {
-  const where = among('DocId', bodyIds)
-  return fixed(`SELECT DISTINCT DocId FROM EnsLib_HL7.SearchTable WHERE ${where.sql}`, ...where.parameters)
+/** Bodies are computed row by row, so the range of header ids is what bounds the work. */
+export function selectMentions (table: string, { className, fields, values, nearId, reach, limit }: MentionQuery): Statement {
+  const holds = joined(fields.flatMap(field => values.map(value => fixed(`INSTR(Body."${field}", ?) > 0`, value))), 'OR')
+  return fixed(
+    `SELECT TOP ${limit + 1} ${HEADERS.columns} FROM Ens.MessageHeader Header WHERE ID >= ? AND ID <= ? AND Type = 1 ` +
+    'AND (SourceBusinessType = 1 OR ID = SessionId) AND %NOINDEX MessageBodyClassName = ? ' +
+    `AND (SELECT COUNT(*) FROM ${table} Body WHERE Body.ID = Header.MessageBodyId AND (${holds.sql})) > 0 ORDER BY ID`,
+    nearId - reach, nearId + reach, className, ...holds.parameters)
 }
+
+export const selectEdges = ({ nearId, reach }: MentionQuery): Statement => fixed(
+  'SELECT (SELECT TOP 1 TimeCreated FROM Ens.MessageHeader WHERE ID < ? ORDER BY ID DESC) AS TimeBefore, ' +
+  '(SELECT TOP 1 TimeCreated FROM Ens.MessageHeader WHERE ID > ? ORDER BY ID) AS TimeAfter', nearId - reach, nearId + reach)
 
 export const selectLookup = (table: string): Statement => fixed(
   `SELECT TOP ${LOOKUP_ENTRIES_MAX + 1} ${exact('KeyName')}, ${guarded('DataValue')} FROM Ens_Util.LookupTable WHERE TableName = ?`, table)

@@ -1,0 +1,85 @@
+import type { Evidence, Window } from '../model/evidence.ts'
+import type { Header, LogRow, LogType, Read, Reading } from '../model/records.ts'
+import { shifted } from './cells.ts'
+import { distinct, merged, readOf } from './reads.ts'
+import { isUnfinished, readLogsOf } from './session.ts'
+import type { Page, Source } from './source.ts'
+
+/** How many rows are kept from just before the session, from its start onwards, and from the end of the window. */
+interface Caps { before: number, after: number, newest: number }
+
+const LEAD_MS = 5 * 60_000
+/** What surrounds a session matters most when the session itself went wrong. */
+const TROUBLED: Caps = { before: 30, after: 100, newest: 30 }
+const COMPLETED: Caps = { before: 10, after: 20, newest: 5 }
+const LOG_CAPS: Caps = { before: 30, after: 100, newest: 30 }
+const TROUBLE_ROWS_MAX = 500
+const ERRORS: LogType[] = ['assert', 'error', 'alert']
+
+interface Surroundings {
+  headers: Header[]
+  /** Intended targets that the session never reached. */
+  missed: string[]
+  readings: Reading[]
+  now: string
+  oldest: Evidence['oldest']
+}
+
+/** Its log rows may include the session's own. */
+export async function readNearby (source: Source, { headers, missed, readings, now, oldest }: Surroundings): Promise<Evidence['nearby']> {
+  const { created: start, sessionId } = headers[0] as Header
+  const window = { from: shifted(start, -LEAD_MS), to: now > start ? now : start }
+  const requests = headers.filter(header => header.type === 'request')
+  const items = distinct([...requests.flatMap(header => [header.source, header.target]), ...missed])
+  const senders = distinct(requests.map(header => header.source))
+  // Apart from the senders, so that a busy router's traffic cannot crowd out what a quiet operation did.
+  const ends = items.filter(item => !senders.includes(item))
+  const relays = items.filter(item => senders.includes(item) && requests.some(header => header.target === item))
+  const caps = headers.every(header => header.status === 'completed') ? COMPLETED : TROUBLED
+  const [toEnds, fromSenders, toRelays, itemLogs, errors, blocking] = await Promise.all([
+    around(page => source.headers({ ...page, targets: ends, requestsOnly: true }), window, start, caps),
+    around(page => source.headers({ ...page, sources: senders, requestsOnly: true }), window, start, caps),
+    around(page => source.headers({ ...page, targets: relays, requestsOnly: true }), window, start, caps),
+    around(page => source.logs({ ...page, items }), window, start, LOG_CAPS),
+    around(page => source.logs({ ...page, types: ERRORS }), window, start, LOG_CAPS),
+    readBlocking(source, headers, readings, now)
+  ])
+  const all = merged(toEnds, fromSenders, toRelays, blocking.headers)
+  const logs = merged(itemLogs, errors, blocking.logs)
+  return {
+    window,
+    headers: readOf(all.rows.filter(header => header.sessionId !== sessionId), all.gap),
+    logs: readOf(logs.rows, logs.gap ?? (oldest.logs === null || oldest.logs > start ? 'purged' : undefined))
+  }
+}
+
+/** The errors and warnings of a window in which no session is known. */
+export async function readTroubleIn (source: Source, window: Window, oldest: Evidence['oldest']): Promise<Read<LogRow>> {
+  const { rows, gap } = await source.logs({ window, types: [...ERRORS, 'warning'], limit: TROUBLE_ROWS_MAX, newestFirst: true })
+  if (gap || (oldest.logs !== null && oldest.logs <= window.from)) return readOf(rows.reverse(), gap)
+  // A log that still has its very first row has lost nothing, however young it is.
+  const [first] = (await source.logs({ limit: 1 })).rows
+  return readOf(rows.reverse(), first?.id === 1 ? undefined : 'purged')
+}
+
+async function around<T extends { ref: string, id: number }> (
+  read: (page: Page) => Promise<Read<T>>, window: Window, start: string, caps: Caps
+): Promise<Read<T>> {
+  const onwards = { from: start, to: window.to }
+  const [before, after] = await Promise.all([
+    read({ window: { from: window.from, to: shifted(start, -1) }, limit: caps.before, newestFirst: true }),
+    read({ window: onwards, limit: caps.after })
+  ])
+  if (after.gap !== 'cut') return merged(before, after)
+  return merged(before, { rows: after.rows }, await read({ window: onwards, afterId: after.rows.at(-1)?.id, limit: caps.newest, newestFirst: true }))
+}
+
+/** What is in hand, or first in line, where the session waits. It may be far older than the window. */
+async function readBlocking (source: Source, session: Header[], readings: Reading[], now: string): Promise<{ headers: Read<Header>, logs: Read<LogRow> }> {
+  const waitedOn = session.filter(isUnfinished).map(header => header.target)
+  const ids = distinct(readings.flatMap(reading => reading.hosts).filter(host => waitedOn.includes(host.item))
+    .flatMap(host => [...host.jobs.flatMap(job => job.activeMessage ?? []), ...host.queueHead.slice(0, 1)]))
+    .filter(id => !session.some(header => header.id === id))
+  const headers = await source.headers({ ids, limit: ids.length })
+  return { headers, logs: await readLogsOf(source, headers.rows, now) }
+}

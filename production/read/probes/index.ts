@@ -1,0 +1,58 @@
+import type { Receipt } from '../../model/records.ts'
+import { unlessAborted } from '../cancellation.ts'
+import { readReceiptsTable } from '../exports/receipts.ts'
+import type { ProbeSettings } from '../settings.ts'
+import type { Receipts } from '../source.ts'
+import { fhirProbe } from './fhir.ts'
+import { fileProbe } from './file.ts'
+import { httpProbe } from './http.ts'
+import { sqlProbe } from './sql.ts'
+import { type Answer, type Probe, unknown } from './status.ts'
+
+/** Nothing is opened until a target is asked about. Of several probes for one target, the first that can tell answers. */
+export function openProbes (settings: ProbeSettings[]): { receipts: Receipts, close (): Promise<void> } {
+  const opened = new Map<ProbeSettings, Probe>()
+
+  async function ask (each: ProbeSettings, id: string, signal: AbortSignal | undefined): Promise<Answer> {
+    try {
+      const probe = opened.get(each) ?? probeOf(each)
+      opened.set(each, probe)
+      return id === '' ? unknown('The message has no id to ask about.') : await unlessAborted(probe.ask(id, signal), signal)
+    } catch (error) {
+      signal?.throwIfAborted()
+      return unknown(`The look-up failed: ${error instanceof Error ? error.message : String(error)}`)
+    }
+  }
+
+  async function receiptFrom (target: string, id: string, signal: AbortSignal | undefined): Promise<Receipt[]> {
+    let receipt: Receipt | undefined
+    for (const each of settings.filter(probe => probe.target === target)) {
+      receipt = { ref: `receipt:${target}:${id}`, target, id, via: each.kind, ...await ask(each, id, signal) }
+      if (receipt.status !== 'unknown') break
+    }
+    return receipt ? [receipt] : []
+  }
+
+  return {
+    async receipts (targets, id, signal) {
+      return { rows: (await Promise.all([...new Set(targets)].map(target => receiptFrom(target, id, signal)))).flat() }
+    },
+    async close () {
+      await Promise.all([...opened.values()].map(probe => probe.close?.()))
+      opened.clear()
+    }
+  }
+}
+
+function probeOf (settings: ProbeSettings): Probe {
+  switch (settings.kind) {
+    case 'http': return httpProbe(settings)
+    case 'fhir': return fhirProbe(settings)
+    case 'sql': return sqlProbe(settings)
+    case 'file': return fileProbe(settings)
+    case 'table': {
+      const destination = settings.destination ?? settings.target
+      return { ask: async id => await readReceiptsTable(settings.file, id, { destination }) ?? unknown(`The table has no row for ${destination}.`) }
+    }
+  }
+}

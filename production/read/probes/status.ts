@@ -1,0 +1,35 @@
+import type { Receipt } from '../../model/records.ts'
+
+export type Answer = Pick<Receipt, 'status' | 'copies' | 'time' | 'text'>
+
+/** Asks one destination. It may throw: a look-up that fails becomes `unknown`. */
+export interface Probe { ask (id: string, signal?: AbortSignal): Promise<Answer>, close? (): Promise<void> }
+
+export const TIMEOUT_SECONDS = 10
+
+const WORDS: Array<[Receipt['status'], RegExp]> = [
+  ['held', /^(?:held|received|accepted|acknowledged|delivered|stored|filed|processed|completed?|success(?:ful)?|ok|aa|ca|20[014])$/i],
+  ['absent', /^(?:absent|missing|not[ _-]?(?:found|received)|404)$/i],
+  ['rejected', /^(?:rejected|refused|failed|error|invalid|nac?k|[ac][er]|4\d\d)$/i]
+]
+
+/** What a destination's own word for a record's state means. A word that we do not know is `unknown`. */
+export const receiptStatus = (word: string): Receipt['status'] => WORDS.find(([, pattern]) => pattern.test(word.trim()))?.[0] ?? 'unknown'
+
+export const unknown = (text: string): Answer => ({ status: 'unknown', copies: null, time: null, text })
+
+export const ABSENT: Answer = { status: 'absent', copies: 0, time: null, text: '' }
+
+/** A time without a zone is left out: the receipt stands without it. */
+export function zonedTime (value: unknown): string | null {
+  const ms = typeof value === 'string' && /\d:\d\d.*(Z|[+-]\d\d(:?\d\d)?)$/.test(value) ? Date.parse(value) : NaN
+  return Number.isNaN(ms) ? null : new Date(ms).toISOString()
+}
+
+/** One answer from the destination's records of one id. */
+export function together (records: Answer[]): Answer {
+  const held = records.filter(record => record.status === 'held')
+  if (held[0]) return { ...held[0], copies: held.length }
+  const other = records.find(record => record.status === 'unknown') ?? records.find(record => record.status === 'rejected')
+  return other ? { ...other, copies: other.status === 'unknown' ? null : 0 } : ABSENT
+}
