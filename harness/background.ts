@@ -1,4 +1,6 @@
+import { auditJob } from './access/audit.ts'
 import { takeLease } from './ledger/leases.ts'
+import { retentionJob } from './ledger/retention.ts'
 import { messageOf } from './refusal.ts'
 import type { Service } from './service.ts'
 
@@ -10,6 +12,8 @@ export interface Job {
 }
 
 const JOBS: Job[] = [
+  auditJob,
+  retentionJob,
 ]
 
 export function startBackground (service: Service, jobs = JOBS): void {

@@ -6,6 +6,7 @@ import { InputError } from '../production/model/input-error.ts'
 import { probeSettings, serverSettings } from '../production/read/settings.ts'
 import { modelSettings } from './agent/settings.ts'
 import { httpSettings } from './edges/http/settings.ts'
+import { retentionSettings } from './ledger/retention-settings.ts'
 import { messageOf } from './refusal.ts'
 
 const name = z.string().min(1).max(220)
@@ -37,6 +38,7 @@ const configSchema = z.strictObject({
     connectionSettings
   ).default({}),
   model: modelSettings.prefault({}),
+  retention: retentionSettings.prefault({}),
   http: httpSettings.prefault({})
 })
 

@@ -1,10 +1,14 @@
 import type { z } from 'zod'
+import { accessOperations } from './access/operations.ts'
 import { runOperations } from './runs/operations.ts'
+import { proofOperations } from './runs/proof-operations.ts'
 import { statusOperations } from './status.ts'
 
 /** Everything that the HTTP API offers. */
 export const OPERATIONS = [
   ...statusOperations,
+  ...accessOperations,
+  ...proofOperations,
   ...runOperations
 ] as const
 

@@ -1,4 +1,5 @@
 import { sessionsSchema } from './access/sign-in.ts'
+import { accessSchema } from './access/store.ts'
 import { eventsSchema } from './ledger/events.ts'
 import { foldersSchema } from './ledger/folders.ts'
 import { leasesSchema } from './ledger/leases.ts'
@@ -12,5 +13,6 @@ export const SCHEMAS: Schema[] = [
   leasesSchema,
   foldersSchema,
   sessionsSchema,
+  accessSchema,
   runsSchema
 ]

@@ -1,6 +1,7 @@
 import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { pino, type Logger } from 'pino'
+import { signHead } from './access/audit.ts'
 import { homeSecret } from './access/home-secret.ts'
 import { createMask, type Mask } from './access/mask.ts'
 import type { Model } from './agent/model.ts'
@@ -60,7 +61,7 @@ export function openService ({ home, demo, clock = systemClock, model, logLevel 
     level: process.env.ISAIAH_LOG_LEVEL ?? logLevel,
     base: undefined,
     formatters: { log: entry => mask(entry) },
-    serializers: { err: (error: unknown) => ({ message: mask({ message: messageOf(error) }).message }) }
+    serializers: { err: (error: unknown) => ({ message: mask((error as Partial<Error> | null)?.message ?? String(error)) }) }
   }, process.stderr)
   const productions = new Productions({ home, config, ledger })
   const closing = new AbortController()
@@ -89,6 +90,11 @@ export function openService ({ home, demo, clock = systemClock, model, logLevel 
       closing.abort(new Error('The service is stopping.'))
       while (detached.size > 0) await Promise.all(detached)
       await productions.close()
+      try {
+        signHead({ home, ledger })
+      } catch (error) {
+        log.warn({ message: messageOf(error) }, 'The audit\'s head could not be signed; the next command will sign it')
+      }
       ledger.close()
     }
   }

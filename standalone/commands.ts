@@ -15,5 +15,12 @@ export const COMMANDS: Entry[] = [
   { name: 'route', summary: 'show where a rule sends a message, and why', load: () => import('./commands/route.ts') },
   { name: 'replay', summary: 'try a changed rule, lookup or setting on recorded messages', load: () => import('./commands/replay.ts') },
   { name: 'inspect', summary: 'check rules, productions, tables, schemas and HL7 files', load: () => import('./commands/inspect.ts') },
-  { name: 'run', summary: 'list, show, cancel or export investigations', load: () => import('./commands/run.ts') }
+  { name: 'run', summary: 'list, show, cancel or export investigations', load: () => import('./commands/run.ts') },
+  { name: 'verify', summary: 'check an exported proof, with no model or server', load: () => import('./commands/verify.ts') },
+  { name: 'report', summary: 'write a run up as Markdown or HTML', load: () => import('./commands/report.ts') },
+  { name: 'operator', summary: 'list, add, change or remove operators', load: () => import('./commands/operator.ts') },
+  { name: 'key', summary: 'issue a one-time key for a plan', load: () => import('./commands/key.ts') },
+  { name: 'audit', summary: 'check or export the audit', load: () => import('./commands/audit.ts') },
+  { name: 'backup', summary: 'copy the ledger, configuration and keys to a new folder', load: () => import('./commands/backup.ts') },
+  { name: 'restore', summary: 'bring back a backup', load: () => import('./commands/restore.ts') }
 ]

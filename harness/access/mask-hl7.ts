@@ -94,7 +94,8 @@ function maskHl7Field (path: string, field: string, { repeat, component }: Delim
 function maskComponent (fieldPath: string, path: string, value: string, masking: FieldMasking): string {
   if (value === '') return value
   const form = STRUCTURAL.get(fieldPath) ?? STRUCTURAL.get(path)
-  return masking.plain.has(fieldPath) || masking.plain.has(path) || form?.test(value) ? keep(value, masking) : maskWords(value, masking.token)
+  const isPlain = masking.plain.has(fieldPath) || masking.plain.has(path) || form?.test(value)
+  return isPlain ? keep(value, masking) : maskWords(value, masking.token)
 }
 
 function keep (value: string, masking: FieldMasking): string {

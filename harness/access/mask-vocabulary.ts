@@ -69,7 +69,10 @@ const ENDING_IN_A_WORD = [
   `Segment \\d{1,5}:'${SEGMENT_NAME}`,
   `(?:Resent |alert request ID=|(?:Suspending|forwarding) message )${ROW}`,
   `${ROW}@EnsLib\\.[\\w.]{1,60}(?: ?/ ?${ROW})?`,
-  "MSA code '[AC][AER]",
+  // In another language only the places stay the same.
+  '[1-5]\\d\\d(?<=ErrHTTPStatus:\\D{0,200}...)',
+  "'[AC][AER](?=')",
+  '[CWRSDF]{1,3}(?= ?(?::\\s{0,3})?$)(?<=ReplyCodeActions[^|]{0,400})',
   'Action code [CWRSDF]{1,4}',
   'ReplyCodeActions \\d{1,3}(?:-\\d{1,3})?',
   `${REPLY_ACTION}(?:,${REPLY_ACTION}){0,30}`,

@@ -36,9 +36,11 @@ function redact (value: unknown): unknown {
   if (!isObject(value)) return value
   if (value instanceof Error) return redact({ ...value, name: value.name, message: value.message, stack: value.stack, cause: value.cause })
   if (value instanceof Date) return value.toISOString()
-  if (ArrayBuffer.isView(value)) return REDACTED
+  // A log entry may hold a socket or a request, which is no JSON and may be circular.
+  if (![null, Object.prototype].includes(Object.getPrototypeOf(value))) return REDACTED
   const namesSecret = [value.setting, value.name, value.field].some(isSecretName)
-  return mapValues(value, (inner, key) => isFilled(inner) && (isSecretName(key) || (namesSecret && VALUE_KEYS.has(key))) ? REDACTED : redact(inner))
+  const holdsSecret = (key: string): boolean => isSecretName(key) || (namesSecret && VALUE_KEYS.has(key))
+  return mapValues(value, (inner, key) => isFilled(inner) && holdsSecret(key) ? REDACTED : redact(inner))
 }
 
 const isSecretName = (name: unknown): boolean => typeof name === 'string' && SECRET_NAME.test(name) && !ABOUT_A_SECRET.test(name)

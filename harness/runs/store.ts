@@ -46,6 +46,9 @@ export function loadEvidence (ledger: Ledger, runId: string): Evidence {
   throw new Refusal('not_found', `Run ${runId} holds no records: ${why}.`)
 }
 
+export const hasEvidence = (ledger: Ledger, runId: string): boolean =>
+  ledger.get('SELECT 1 FROM run_evidence WHERE runId = ?', runId) !== undefined
+
 /** Cancelling is a row, so any process can cancel any run. */
 export function requestCancel (ledger: Ledger, runId: string, actor: string): void {
   ledger.run('UPDATE runs SET cancelledBy = coalesce(cancelledBy, ?) WHERE id = ?', actor, runId)
