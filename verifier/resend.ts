@@ -32,9 +32,11 @@ export function namesakes (evidence: Evidence): Header[] {
   return relatedInbound(evidence).filter(header => {
     const body = bodyOf(evidence, header)
     const theirs = body ? identityOf(body, evidence.intent.messageKinds).keys : []
-    return theirs.some(key => keys.some(({ field, value }) => field === key.field && value === key.value))
+    return theirs.some(key => keys.some(({ field, value }) => isPatient(field) === isPatient(key.field) && value === key.value))
   })
 }
+
+const isPatient = (field: string): boolean => /^(PID|MRG):/.test(field)
 
 export const requestsOf = ({ related }: Evidence, inbound: Header): Header[] =>
   related.headers.rows.filter(header => header.sessionId === inbound.id && header.type === 'request')

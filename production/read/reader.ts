@@ -7,11 +7,12 @@ import { utcTime } from './cells.ts'
 import { type Query, readRows, type RecordDatabase, type Row, type Statement } from './database.ts'
 import { definitionReader } from './definitions.ts'
 import { distinct, fewAtOnce, inParts, merged, readOf } from './reads.ts'
-import { headerOf, ioRowOf, logRowOf, ruleLogRowOf } from './rows.ts'
+import { headerOf, ioRowOf, logRowOf, requestHeaderOf, ruleLogRowOf } from './rows.ts'
 import { searchTableReader } from './search-table.ts'
 import type { MentionQuery, Mentions, Page, Source } from './source.ts'
 import {
-  isIdentifier, LIST_MAX, selectEdges, selectHeaders, selectIo, selectLogs, selectMentions, selectOldest, selectRuleLogs, type TimedTable
+  isIdentifier, LIST_MAX, selectEdges, selectHeaders, selectIo, selectLogs, selectMentions, selectOldest, selectRequests, selectRuleLogs,
+  type TimedTable
 } from './statements.ts'
 
 /** Atelier builds a whole result in memory, so a long read goes by keyset pages of this many rows. */
@@ -44,6 +45,7 @@ export function readerOver (database: RecordDatabase): Source {
     origin: () => database.origin(),
     now: () => database.now(),
     headers: filter => readTable(query, { select: selectHeaders, parse: headerOf }, filter),
+    requests: filter => readTable(query, { select: selectRequests, parse: requestHeaderOf }, filter),
     async logs (filter) {
       assert(filter.sessionIds === undefined || filter.window, 'The log has no index by session, so a window is needed')
       return await readTable(query, { select: selectLogs, parse: logRowOf }, filter)

@@ -3,6 +3,7 @@ import {
 } from '../model/records.ts'
 import { count, flag, guardedText, optionalId, statusText, text, utcTime } from './cells.ts'
 import type { Row } from './database.ts'
+import type { RequestHeader } from './source.ts'
 
 export const headerOf = (row: Row): Header => ({
   ref: `header:${count(row.ID)}`,
@@ -23,6 +24,16 @@ export const headerOf = (row: Row): Header => ({
   bodyClass: guardedText(row.MessageBodyClassName),
   bodyId: text(row.MessageBodyId),
   description: guardedText(row.Description)
+})
+
+export const requestHeaderOf = (row: Row): RequestHeader => ({
+  ref: `header:${count(row.ID)}`,
+  id: count(row.ID),
+  sessionId: optionalId(row.SessionId) ?? count(row.ID),
+  source: guardedText(row.SourceConfigName),
+  created: requiredTime(row, 'TimeCreated'),
+  bodyClass: guardedText(row.MessageBodyClassName),
+  bodyId: text(row.MessageBodyId)
 })
 
 export const logRowOf = (row: Row): LogRow => ({

@@ -17,6 +17,10 @@ export interface HeaderQuery extends Page {
   requestsOnly?: boolean
 }
 
+export type RequestHeader = Pick<Header, 'ref' | 'id' | 'sessionId' | 'source' | 'created' | 'bodyClass' | 'bodyId'>
+
+export type RequestQuery = Page & Pick<HeaderQuery, 'targets'>
+
 /** The log has no index by session: `sessionIds` needs a window. */
 export interface LogQuery extends Page { sessionIds?: number[], items?: string[], types?: LogType[] }
 
@@ -40,6 +44,8 @@ export interface Source {
   /** The server's present time; for exports, the time of the newest record. */
   now (): Promise<string>
   headers (query: HeaderQuery): Promise<Read<Header>>
+  /** Requests only, with the few columns that replay needs: it reads millions of them. */
+  requests (query: RequestQuery): Promise<Read<RequestHeader>>
   logs (query: LogQuery): Promise<Read<LogRow>>
   ruleLogs (query: RuleLogQuery): Promise<Read<RuleLogRow>>
   io (sessionId: number, window: Window): Promise<Read<IoRow>>

@@ -3,7 +3,7 @@ import type { Window } from '../model/evidence.ts'
 import { HEADER_STATUSES, LOG_TYPES } from '../model/records.ts'
 import { irisTime, shifted } from './cells.ts'
 import type { Parameter, Statement } from './database.ts'
-import type { HeaderQuery, LogQuery, MentionQuery, Page, RuleLogQuery } from './source.ts'
+import type { HeaderQuery, LogQuery, MentionQuery, Page, RequestQuery, RuleLogQuery } from './source.ts'
 
 /** IRIS takes a few hundred parameters a statement. Longer lists are read in parts. */
 export const LIST_MAX = 128
@@ -29,6 +29,10 @@ const HEADERS: Table = {
   columns: `ID, SessionId, Type, Status, ${exact('SourceConfigName')}, ${exact('TargetConfigName')}, SourceBusinessType, ` +
     `TargetBusinessType, TimeCreated, TimeProcessed, IsError, ${status('ErrorStatus')}, CorrespondingMessageId, ReturnQueueName, ` +
     `${exact('MessageBodyClassName')}, MessageBodyId, ${guarded('Description')}`
+}
+const REQUESTS: Table = {
+  ...HEADERS,
+  columns: `ID, SessionId, ${exact('SourceConfigName')}, TimeCreated, ${exact('MessageBodyClassName')}, MessageBodyId`
 }
 const LOGS: Table = {
   name: 'Ens_Util.Log',
@@ -93,6 +97,9 @@ export const selectHeaders = (query: HeaderQuery): Statement => paged(HEADERS, q
     ['SourceConfigName', query.sources], ['TargetConfigName', query.targets], ['MessageBodyClassName', one(query.bodyClass)],
     ['Type', query.requestsOnly === true ? [1] : undefined]
   ])
+
+export const selectRequests = (query: RequestQuery): Statement =>
+  paged(REQUESTS, query, [], [['TargetConfigName', query.targets], ['Type', [1]]])
 
 export const selectLogs = (query: LogQuery): Statement => paged(LOGS, query, [], [
   ['Type', query.types?.map(name => LOG_TYPES.indexOf(name) + 1)], ['ConfigName', query.items], ['%NOINDEX SessionId', query.sessionIds]

@@ -52,6 +52,7 @@ export const jobHung: Cause<ItemSubject> = {
 
 function motionless (evidence: Evidence, header: Header, states: HostReading[]): Truth {
   const [first, last] = [states[0], states.at(-1)]
+  if (last && last.jobs.length > 0 && last.jobs.every(job => /^dead$/i.test(job.status))) return true
   if (first === undefined || last === undefined || first === last) return last && isRetrying(last) ? false : null
   const jobs = (state: HostReading): string => JSON.stringify(state.jobs.map(job => [job.activeMessage, job.retry]))
   const logged = [...troublesOf(evidence, header.target), ...logsOf(evidence, header)].some(row => row.time >= first.reading.time)

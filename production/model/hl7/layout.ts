@@ -15,11 +15,13 @@ export interface Layout {
   missing: Element | null
 }
 
-const CACHED_SHAPES_MAX = 1000
+/** A run of segment names, and the runs that continue it. */
+interface Shape { next: Map<string, Shape>, layout?: Layout }
+
+const CACHED_SHAPES_MAX = 2000
 const CACHED_SHAPE_SEGMENTS_MAX = 64
 
-const layouts = new WeakMap<Structure, Map<string, Layout>>()
-let cachedShapes: Array<Map<string, Layout>> = []
+let shapes = { count: 0, roots: new WeakMap<Structure, Shape>() }
 
 /** A rule reads several paths of one message in a row, so the last message's index and layout are kept. */
 let last: { text: string, index: SegmentIndex, structure?: Structure, layout?: Layout } = { text: '', index: { names: [], starts: [] } }
@@ -73,19 +75,18 @@ export const pathOf = (place: Place): string =>
 
 /** A feed holds few distinct runs of segment names, so most messages reuse an earlier layout. */
 function layShape (names: string[], structure: Structure): Layout {
-  const shape = names.join('\r')
-  const shapes = layouts.get(structure) ?? new Map<string, Layout>()
-  let layout = shapes.get(shape)
-  if (!layout) {
-    if (cachedShapes.length >= CACHED_SHAPES_MAX) {
-      for (const full of cachedShapes) full.clear()
-      cachedShapes = []
+  if (shapes.count >= CACHED_SHAPES_MAX) shapes = { count: 0, roots: new WeakMap() }
+  let shape = shapes.roots.get(structure)
+  if (!shape) shapes.roots.set(structure, shape = { next: new Map() })
+  for (const name of names) {
+    let longer: Shape | undefined = shape.next.get(name)
+    if (!longer) {
+      shape.next.set(name, longer = { next: new Map() })
+      shapes.count++
     }
-    layout = lay(names, structure)
-    layouts.set(structure, shapes.set(shape, layout))
-    cachedShapes.push(shapes)
+    shape = longer
   }
-  return layout
+  return (shape.layout ??= lay(names, structure))
 }
 
 /** Greedy: an element takes the next segment whenever it can open with it. */

@@ -4,7 +4,7 @@ import { quote } from '../../model/sensitive.ts'
 import { rowReader, unescapeCell } from './cells.ts'
 import { positionOf, RECEIPTS } from './shapes.ts'
 import { openTable, type TableFile } from './table-file.ts'
-import { parseTime, wallToUtcMs } from './times.ts'
+import { timeIfCertain } from './times.ts'
 
 export type Answer = Pick<Receipt, 'status' | 'copies' | 'time' | 'text'>
 
@@ -54,17 +54,8 @@ export function answerFrom (rows: ReceiptRow[], id: string, timeZone: string | u
   const present = exact.filter(row => !ABSENT.test(row.status ?? ''))
   const held = present.filter(row => row.status === null || HELD.test(row.status))
   const unclear = present.find(row => !REJECTED.test(row.status ?? ''))
-  if (held[0]) return { status: 'held', copies: held.length, time: timeOf(held[0], timeZone), text: held[0].status ?? '' }
+  if (held[0]) return { status: 'held', copies: held.length, time: timeIfCertain(held[0].time, timeZone), text: held[0].status ?? '' }
   if (unclear) return unknown(`The status ${quote(unclear.status ?? '')} says neither received nor rejected.`)
-  if (present[0]) return { status: 'rejected', copies: 0, time: timeOf(present[0], timeZone), text: present[0].status ?? '' }
+  if (present[0]) return { status: 'rejected', copies: 0, time: timeIfCertain(present[0].time, timeZone), text: present[0].status ?? '' }
   return { status: 'absent', copies: 0, time: null, text: '' }
-}
-
-/** A time in doubt is left out: the receipt stands without it. */
-function timeOf (row: ReceiptRow, timeZone: string | undefined): string | null {
-  const time = parseTime(row.time)
-  const [ms, other] = new Set([time?.monthFirstMs ?? NaN, time?.dayFirstMs ?? NaN].filter(each => !Number.isNaN(each)))
-  if (ms === undefined || other !== undefined) return null
-  if (time?.zoned) return new Date(ms).toISOString()
-  return timeZone === undefined ? null : new Date(wallToUtcMs(ms, timeZone)).toISOString()
 }

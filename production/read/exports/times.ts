@@ -1,4 +1,4 @@
-import { tzOffset } from '@date-fns/tz'
+import { localTime } from '../cells.ts'
 
 export type DateOrder = 'day-first' | 'month-first'
 
@@ -35,16 +35,16 @@ export function parseTime (text: string): Spelled | null {
   return { monthFirstMs, dayFirstMs, zoned: zone !== undefined, hasSeconds: seconds !== undefined, fraction }
 }
 
-/** A wall-clock time of that zone in UTC. In the hour that a clock change repeats, the earlier of the two. */
-export function wallToUtcMs (wallMs: number, timeZone: string): number {
-  const offsets = [-DAY_MS, DAY_MS].map(awayMs => tzOffset(timeZone, new Date(wallMs + awayMs)) * MINUTE_MS)
-  const [before = 0, after = 0] = offsets
-  if (before === after) return wallMs - before
-  return wallMs - (offsets.find(offsetMs => tzOffset(timeZone, new Date(wallMs - offsetMs)) * MINUTE_MS === offsetMs) ?? before)
-}
+/** A wall-clock time in UTC, by a zone's name or an offset in minutes. */
+export const wallToUtc = (wallMs: number, zone: string | number): string | null => localTime(new Date(wallMs).toISOString(), zone)
 
-/** IRIS's logical form, which drops a fraction's trailing zeros. */
-export const logicalTime = (ms: number): string => new Date(ms).toISOString().replace('T', ' ').replace(/\.?0*Z$/, '')
+/** For a time that nothing depends on: null wherever its date or its zone is in doubt. */
+export function timeIfCertain (text: string, zone: string | number | undefined): string | null {
+  const time = parseTime(text)
+  const [ms, other] = new Set([time?.monthFirstMs ?? NaN, time?.dayFirstMs ?? NaN].filter(each => !Number.isNaN(each)))
+  const known = time?.zoned ? 0 : zone
+  return ms === undefined || other !== undefined || known === undefined ? null : wallToUtc(ms, known)
+}
 
 export const logicalMs = (time: string): number => Date.parse(`${time.replace(' ', 'T')}Z`)
 

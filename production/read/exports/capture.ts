@@ -1,0 +1,182 @@
+import { existsSync } from 'node:fs'
+import { mkdir, mkdtemp, readdir, rename, rm, rmdir, writeFile } from 'node:fs/promises'
+import { basename, dirname, join, resolve } from 'node:path'
+import { noDefinitions, type Definitions } from '../../model/definitions/types.ts'
+import { noIntent, type Evidence, type Intent, type Window } from '../../model/evidence.ts'
+import { identityOf } from '../../model/identity.ts'
+import { InputError } from '../../model/input-error.ts'
+import type { Gap, Header, Read, Receipt } from '../../model/records.ts'
+import { gather } from '../gather.ts'
+import type { Page, Receipts, Source } from '../source.ts'
+import { bodyOf, fileName, TableWriter } from './capture-tables.ts'
+import { MANIFEST_VERSION, type Manifest } from './manifest.ts'
+import { HEADERS, IO_LOG, LOG, RULE_LOG, type Shape } from './shapes.ts'
+
+export type CaptureOptions = ({ window: Window } | { sessionIds: number[] }) & {
+  mask?<T> (value: T): T
+  receipts?: Receipts
+  /** Says which field identifies a message of the site's own classes. */
+  intent?: Intent
+  readingGapMs?: number
+  signal?: AbortSignal
+}
+
+export interface Captured { directory: string, sessions: number, masked: boolean, tables: Manifest['tables'] }
+
+const PAGE_ROWS = 1000
+const SESSIONS_AT_ONCE = 100
+/** Each id is a question to every probed destination. */
+const RECEIPT_IDS_MAX = 200
+
+/**
+ * Writes a folder that `openExports` reads. A window takes every session that has a header in it. Sessions take what an investigation
+ * of each would read: the headers and log around it, but only its own and related bodies. The folder appears whole or not at all.
+ */
+export async function capture (source: Source, directory: string, options: CaptureOptions): Promise<Captured> {
+  const target = resolve(directory)
+  const entries = await readdir(target).catch((error: NodeJS.ErrnoException) => error.code === 'ENOENT' ? [] : [error.code])
+  if (entries.length > 0) throw new InputError(`${directory} is not an empty folder. Name a new one.`)
+  await mkdir(dirname(target), { recursive: true })
+  const building = await mkdtemp(join(dirname(target), `.${basename(target)}-`))
+  try {
+    const manifest = await new Capture(source, building, options).write()
+    await writeFile(join(building, 'capture.json'), JSON.stringify(manifest, null, 1), { mode: 0o600 })
+    if (existsSync(target)) await rmdir(target)
+    await rename(building, target)
+    return { directory: target, sessions: manifest.sessionIds.length, masked: options.mask !== undefined, tables: manifest.tables }
+  } finally {
+    await rm(building, { recursive: true, force: true })
+  }
+}
+
+class Capture {
+  readonly #source: Source
+  readonly #directory: string
+  readonly #options: CaptureOptions
+  readonly #mask: <T>(value: T) => T
+  readonly #writer: TableWriter
+  readonly #written = new Set<string>()
+  readonly #gaps = new Map<string, Gap>()
+  readonly #messageIds = new Set<string>()
+  readonly #unfinished = new Set<number>()
+
+  constructor (source: Source, directory: string, options: CaptureOptions) {
+    this.#source = source
+    this.#directory = directory
+    this.#options = options
+    this.#mask = options.mask ?? (value => value)
+    this.#writer = new TableWriter(directory)
+  }
+
+  async write (): Promise<Manifest> {
+    const [source, options] = [this.#source, this.#options]
+    const gathered: Evidence[] = []
+    for (const id of 'sessionIds' in options ? options.sessionIds : []) gathered.push(await this.#gather(id))
+    const capturedAt = await source.now()
+    const windows = 'window' in options ? [options.window] : gathered.map(({ nearby }) => ({ from: nearby.window.from, to: capturedAt }))
+    const sessionIds = new Set(gathered.flatMap(each => [...each.session.headers.rows, ...each.related.headers.rows]).map(row => row.sessionId))
+    for (const window of windows) {
+      const seen = await this.#table(HEADERS, page => source.headers({ ...page, window }), rows => this.#writer.headers(rows))
+      if ('window' in options) for (const header of seen) sessionIds.add(header.sessionId)
+      await this.#table(LOG, page => source.logs({ ...page, window }), rows => this.#writer.logs(rows))
+    }
+    const definitions = await source.definitions()
+    const archives = JSON.stringify([definitions.productions, definitions.defaults]).includes('"ArchiveIO"')
+    const ids = [...sessionIds].sort((a, b) => a - b)
+    for (let start = 0; start < ids.length; start += SESSIONS_AT_ONCE) await this.#sessions(ids.slice(start, start + SESSIONS_AT_ONCE), capturedAt, archives)
+
+    const items = definitions.productions.flatMap(production => production.items.map(item => item.name))
+    const [stalled] = gathered.length === 0 ? this.#unfinished : []
+    const readings = await this.#readings(stalled === undefined ? gathered : [await this.#gather(stalled)], items)
+    const { kind, ...origin } = await source.origin()
+    const classes = [...definitions.productions, ...definitions.rules, ...definitions.transforms, ...definitions.processes]
+    return {
+      isaiahCapture: MANIFEST_VERSION,
+      origin,
+      capturedAt,
+      windows,
+      sessionIds: ids,
+      oldest: await source.oldest(),
+      readings: this.#mask(readings),
+      receipts: this.#mask(await this.#receipts(items)),
+      changedAt: Object.fromEntries(classes.flatMap(({ name, changedAt }) => changedAt === undefined ? [] : [[name, changedAt]])),
+      definitions: options.mask ? this.#mask(definitions) : await this.#documents(definitions, classes.map(({ name }) => `${name}.cls`)),
+      tables: Object.fromEntries([...new Set([...this.#writer.rows.keys(), ...this.#gaps.keys()])]
+        .map(table => [table, { rows: this.#writer.rows.get(table) ?? 0, gap: this.#gaps.get(table) }]))
+    }
+  }
+
+  async #gather (sessionId: number): Promise<Evidence> {
+    const { intent = noIntent(), signal, readingGapMs } = this.#options
+    const evidence = await gather(this.#source, { sessionId, id: null, window: null }, { intent, signal, readingGapMs })
+    if (evidence.session.headers.rows.length === 0) throw new InputError(`There is no session ${sessionId}. It may have been purged.`)
+    return evidence
+  }
+
+  async #sessions (sessionIds: number[], to: string, archives: boolean): Promise<void> {
+    const source = this.#source
+    const headers = await this.#table(HEADERS, page => source.headers({ ...page, sessionIds }), rows => this.#writer.headers(rows))
+    const window = { from: headers.reduce((first, row) => row.created < first ? row.created : first, to), to }
+    await this.#table(LOG, page => source.logs({ ...page, sessionIds, window }), rows => this.#writer.logs(rows))
+    await this.#table(RULE_LOG, page => source.ruleLogs({ ...page, sessionIds }), rows => this.#writer.ruleLogs(rows))
+    const named: Array<Pick<Header, 'bodyClass' | 'bodyId'>> = [...headers]
+    this.#writer.io([])
+    for (const id of archives ? sessionIds : []) {
+      const archived = await this.#table(IO_LOG, () => source.io(id, window), rows => this.#writer.io(rows), Infinity)
+      named.push(...archived.flatMap(row => [row.input, row.output]).flatMap(ref => bodyOf(ref) ?? []))
+    }
+    for (const row of headers) if (['created', 'queued', 'delivered', 'deferred'].includes(row.status)) this.#unfinished.add(row.sessionId)
+    const requested = new Set(headers.filter(row => row.type === 'request').map(row => `${row.bodyClass} ${row.bodyId}`))
+    for (const [className, rows] of Map.groupBy(named.filter(row => row.bodyClass !== '' && row.bodyId !== ''), row => row.bodyClass)) {
+      for (const body of this.#fresh((await source.bodies(className, [...new Set(rows.map(row => row.bodyId))])).rows)) {
+        this.#writer.body(this.#mask(body))
+        const { id } = identityOf(body, this.#options.intent?.messageKinds ?? [])
+        if (id !== null && requested.has(`${className} ${body.id}`)) this.#messageIds.add(id)
+      }
+    }
+  }
+
+  /** Reads every page, writes the rows that are new, and returns them all. */
+  async #table<T extends { ref: string, id: number }> (
+    { table }: Shape, read: (page: Page) => Promise<Read<T>>, write: (rows: T[]) => void, limit = PAGE_ROWS
+  ): Promise<T[]> {
+    const pages: T[][] = []
+    for (let more = true; more;) {
+      this.#options.signal?.throwIfAborted()
+      const { rows, gap } = await read({ limit, afterId: pages.at(-1)?.at(-1)?.id })
+      more = gap === 'cut' && rows.length >= limit
+      if (gap && !more) this.#gaps.set(table, gap)
+      write(this.#mask(this.#fresh(rows)))
+      pages.push(rows)
+    }
+    return pages.flat()
+  }
+
+  #fresh<T extends { ref: string }> (rows: T[]): T[] {
+    return rows.filter(({ ref }) => !this.#written.has(ref) && this.#written.add(ref))
+  }
+
+  /** Two readings some time apart are what shows a stall, so the last pair that was gathered is kept before one of every item. */
+  async #readings (gathered: Evidence[], items: string[]): Promise<Manifest['readings']> {
+    const earlier = gathered.findLast(each => each.readings.rows.length > 1)?.readings.rows.slice(0, 1) ?? []
+    const latest = await this.#source.readings(items)
+    return { ...latest, rows: [...earlier, ...latest.rows].map((reading, index) => ({ ...reading, ref: `reading:${index + 1}` })) }
+  }
+
+  async #receipts (items: string[]): Promise<Receipt[]> {
+    const { receipts, signal } = this.#options
+    const rows: Receipt[] = []
+    for (const id of [...this.#messageIds].slice(-RECEIPT_IDS_MAX)) rows.push(...(await receipts?.(items, id, signal))?.rows ?? [])
+    return rows
+  }
+
+  /** Returns what no file can hold. */
+  async #documents (definitions: Definitions, classFiles: string[]): Promise<Definitions> {
+    for (const name of [...classFiles, ...definitions.schemas.map(schema => `${schema.name}.HL7`)]) {
+      const document = await this.#source.document(name)
+      if (document) await writeFile(join(this.#directory, fileName(name)), document.text, { mode: 0o600 })
+    }
+    this.#writer.settings(definitions)
+    return { ...noDefinitions(), lookups: definitions.lookups.filter(table => table.entries.length === 0) }
+  }
+}

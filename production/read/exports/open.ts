@@ -1,0 +1,69 @@
+import { DatabaseSync } from 'node:sqlite'
+import { InputError } from '../../model/input-error.ts'
+import type { Receipt } from '../../model/records.ts'
+import { readerOver } from '../reader.ts'
+import type { Receipts, Source } from '../source.ts'
+import { sqliteQuery } from '../sqlite-dialect.ts'
+import { cachedDatabase, type CacheOptions, type Contents } from './cache.ts'
+import { withCoverage } from './coverage.ts'
+import type { MissingTable } from './missing.ts'
+import { answerFrom, receiptKey, type ReceiptRow } from './receipts.ts'
+
+export interface Exports {
+  source: Source
+  receipts: Receipts
+  missing: MissingTable[]
+  /** Files that were not used, and whatever else the reader should know. `onProgress` is told these too. */
+  notes: string[]
+}
+
+/** Opens a folder of exports. It is read once, and again only when its files change. Closing the source closes all. */
+export async function openExports (directory: string, options: CacheOptions): Promise<Exports> {
+  if (options.timeZone !== undefined) checkZone(options.timeZone)
+  const db = new DatabaseSync(await cachedDatabase(directory, options), { readOnly: true })
+  const contents = JSON.parse(String(db.prepare('SELECT json FROM export_contents').get()?.json)) as Contents
+  const documentNamed = db.prepare('SELECT text FROM export_documents WHERE name = ?')
+  const reader = readerOver({
+    origin: async () => contents.origin,
+    now: async () => contents.now,
+    query: sqliteQuery(db),
+    definitions: async () => contents.definitions,
+    readings: async () => contents.readings,
+    document: async name => {
+      const row = documentNamed.get(name)
+      return row ? { name, text: String(row.text), revision: '' } : null
+    },
+    close: async () => { if (db.isOpen) db.close() }
+  })
+  for (const note of contents.notes) options.onProgress?.(note)
+  return {
+    source: withCoverage(reader, db, contents),
+    receipts: receiptsIn(db, contents, options.timeZone),
+    missing: contents.missing,
+    notes: contents.notes
+  }
+}
+
+function receiptsIn (db: DatabaseSync, { manifest }: Contents, timeZone: string | undefined): Receipts {
+  const listed = db.prepare('SELECT 1 FROM export_receipts WHERE destination = ? LIMIT 1')
+  // Files may overlap, and a row that two of them repeat is not a second copy of the message.
+  const matching = db.prepare(`SELECT * FROM export_receipts AS row WHERE destination = ?1 AND key = ?2 AND file = (
+    SELECT file FROM export_receipts WHERE destination = ?1 AND key = ?2 AND id = row.id AND status IS row.status AND time = row.time
+    GROUP BY file ORDER BY count(*) DESC, file LIMIT 1)`)
+  return async (targets, id) => ({
+    rows: targets.flatMap((target): Receipt[] => {
+      const destination = target.toLowerCase()
+      if (!listed.get(destination)) return manifest?.receipts.filter(row => row.target === target && row.id === id) ?? []
+      const rows = matching.all(destination, receiptKey(id)) as unknown as ReceiptRow[]
+      return [{ ref: `receipt:${target}:${id}`, target, id, via: 'table', ...answerFrom(rows, id, timeZone) }]
+    })
+  })
+}
+
+function checkZone (timeZone: string): void {
+  try {
+    Intl.DateTimeFormat('en', { timeZone })
+  } catch (cause) {
+    throw new InputError(`${timeZone} is not a time zone. Give a name such as Europe/Rome, or an offset such as +01:00.`, { cause })
+  }
+}

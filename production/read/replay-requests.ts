@@ -1,0 +1,35 @@
+import type { Window } from '../model/evidence.ts'
+import type { Body, Gap, Read } from '../model/records.ts'
+import type { RequestHeader, Source } from './source.ts'
+
+/** A request to an item, with its body or why that is missing. */
+interface Request { header: RequestHeader, body: Body | Gap }
+
+const PAGE_ROWS = 500
+
+/** The requests to one item, newest first. Only the last page has a gap: `cut` when `limit` ended the reading. */
+export async function * requestPages (
+  source: Source, { target, window, limit }: { target: string, window?: Window, limit: number }
+): AsyncGenerator<Read<Request>> {
+  let beforeId: number | undefined
+  for (let left = limit; ;) {
+    const { rows, gap } = await source.requests({ targets: [target], window, beforeId, newestFirst: true, limit: Math.min(PAGE_ROWS, left) })
+    const requests = await withBodies(source, rows)
+    left -= requests.length
+    beforeId = rows.at(-1)?.id
+    if (gap !== 'cut' || left <= 0 || beforeId === undefined) return yield { rows: requests, gap }
+    yield { rows: requests }
+  }
+}
+
+async function withBodies (source: Source, headers: RequestHeader[]): Promise<Request[]> {
+  const classes = new Map<string, { bodies: Map<string, Body>, gap: Gap }>()
+  for (const [className, named] of Map.groupBy(headers, header => header.bodyClass)) {
+    const { rows, gap = 'purged' } = await source.bodies(className, named.map(header => header.bodyId))
+    classes.set(className, { bodies: new Map(rows.map(body => [body.id, body])), gap })
+  }
+  return headers.map(header => {
+    const read = classes.get(header.bodyClass)
+    return { header, body: read?.bodies.get(header.bodyId) ?? read?.gap ?? 'purged' }
+  })
+}
