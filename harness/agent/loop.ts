@@ -133,7 +133,7 @@ async function carryOut (call: ToolCall, tools: Tool[], by: 'model' | 'code', st
   const input = tool.input.safeParse(call.input)
   if (!input.success) return refuse('bad_arguments', z.prettifyError(input.error))
   const signature = canonicalize([call.name, call.input])
-  if (by === 'model' && state.made.has(signature)) {
+  if (by === 'model' && !tool.repeatable && state.made.has(signature)) {
     state.repeated++
     return refuse('repeated', 'You have made this call already. Use its answer.')
   }

@@ -7,6 +7,8 @@ export interface Tool<Input extends z.ZodType = z.ZodType> {
   input: Input
   /** What the model is shown in place of the schema of `input`, for a tool that is defined elsewhere. */
   parameters?: Record<string, unknown>
+  /** The same call may rightly be made again, as when it answers another question. */
+  repeatable?: boolean
   run (input: z.output<Input>, signal: AbortSignal): ToolResult | Promise<ToolResult>
 }
 
