@@ -7,6 +7,7 @@ import { probeSettings, serverSettings } from '../production/read/settings.ts'
 import { modelSettings } from './agent/settings.ts'
 import { httpSettings } from './edges/http/settings.ts'
 import { retentionSettings } from './ledger/retention-settings.ts'
+import { planSettings, writerSettings } from './plans/settings.ts'
 import { messageOf } from './refusal.ts'
 
 const name = z.string().min(1).max(220)
@@ -22,6 +23,8 @@ export const expectationSettings = z.strictObject({
 
 export const connectionSettings = z.strictObject({
   server: serverSettings,
+  writer: writerSettings.optional(),
+  plans: planSettings.prefault({}),
   probes: z.array(probeSettings).default([]),
   expectations: z.array(expectationSettings).default([]),
   messageKinds: z.array(z.strictObject({ className: name, idField: name, keyFields: z.array(name).default([]) })).default([]),
