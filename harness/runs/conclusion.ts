@@ -4,16 +4,19 @@ import { literalsOf } from '../../production/model/rules/edit.ts'
 import { quote } from '../../production/model/sensitive.ts'
 import { effectiveSetting } from '../../production/model/settings.ts'
 import { deliveryOf } from '../../verifier/delivery.ts'
+import { sessionOf } from '../../verifier/session.ts'
 import { survey } from '../../verifier/survey.ts'
 import type { Check, Finding } from '../../verifier/types.ts'
 import { verify } from '../../verifier/verify.ts'
 import { digestOf } from '../digest.ts'
 import type { Production } from '../productions.ts'
+import { summaryOf } from './locate.ts'
 import type { Attempt, Run } from './run.ts'
 
 type Conclusion = Pick<
   Run,
-  'verdict' | 'finding' | 'checks' | 'advice' | 'branch' | 'deployed' | 'delivery' | 'deliveries' | 'alsoHolds' | 'ruledOut' | 'open' | 'evidenceHash'
+  | 'about' | 'verdict' | 'finding' | 'checks' | 'advice' | 'branch' | 'deployed' | 'delivery' | 'deliveries' | 'alsoHolds' | 'ruledOut'
+  | 'open' | 'evidenceHash'
 >
 
 /** Verifies a model's finding. It may cite only what a tool call of this run gave it. */
@@ -37,7 +40,9 @@ export async function conclude ({ attempts, claims }: Run, evidence: Evidence, p
   const others = holding.filter(finding => !verified || digestOf([finding.cause, finding.subject]) !== digestOf([verified.cause, verified.subject]))
   const delivery = deliveryOf(evidence)
   const deployed = verified ? await readBack(verified, production) : null
+  const { inbound, body } = sessionOf(evidence)
   return {
+    about: inbound ? `${summaryOf(body, evidence.intent.messageKinds)}, received ${inbound.created} by ${inbound.source}` : null,
     verdict: best?.outcome ?? 'inconclusive',
     finding: best?.finding ?? null,
     checks: best?.checks ?? [],

@@ -161,6 +161,7 @@ function record ({ ledger }: Service, run: Run, type: string, data: Record<strin
 
 function nothingFound (): Awaited<ReturnType<typeof conclude>> & Pick<Run, 'attempts' | 'claims'> {
   return {
+    about: null,
     verdict: 'inconclusive',
     finding: null,
     checks: [],

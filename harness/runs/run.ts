@@ -30,6 +30,8 @@ export interface Run {
   limits: Limits
   usage: Usage
 
+  /** The message that was investigated, in a few words. Null when there is no session. */
+  about: string | null
   /** `inconclusive` until shown otherwise. */
   verdict: Outcome
   finding: Finding | null

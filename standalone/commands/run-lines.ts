@@ -11,7 +11,7 @@ const RESEND: Record<Advice['resend']['safe'], string> = {
 /** A run for the terminal: the answer and the next step first, then what they rest on. */
 export function runLines (run: Run): string[] {
   const sections = [
-    [headline(run), ...run.halt ? [run.halt.message] : []],
+    [headline(run), ...run.about ? [`Message:   ${run.about}`] : [], ...run.halt ? [run.halt.message] : []],
     run.advice && run.finding ? adviceLines(run.advice, run.finding) : [],
     run.deployed ? [`Deployed:  ${run.deployed.summary}`] : [],
     run.evidenceHash ? [`Delivery:  ${run.delivery}`, ...run.deliveries.map(({ target, level, why }) => `  ${target}: ${level}. ${why}`)] : [],
