@@ -86,7 +86,7 @@ export class Productions {
   async #openFolder (folder: Folder): Promise<Production> {
     const { openExports } = await import('../production/read/exports/open.ts')
     const options = { cacheDirectory: join(this.#home, 'exports'), timeZone: folder.timeZone ?? undefined }
-    const { source, receipts, missing } = await openExports(folder.directory, { ...options, onProgress: progress => this.onProgress(String(progress)) })
+    const { source, receipts, missing } = await openExports(folder.directory, { ...options, onProgress: line => this.onProgress(line) })
     const verifierSource = (await openExports(folder.directory, options)).source
     // Exports of a configured production are judged by that production's expectations.
     const { production } = await source.origin()

@@ -1,6 +1,7 @@
 import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { pino, type Logger } from 'pino'
+import { z } from 'zod'
 import { signHead } from './access/audit.ts'
 import { homeSecret } from './access/home-secret.ts'
 import { createMask, type Mask } from './access/mask.ts'
@@ -54,7 +55,7 @@ export interface ServiceOptions {
 export function openService ({ home, demo, clock = systemClock, model, logLevel = 'warn' }: ServiceOptions): Service {
   mkdirSync(home, { recursive: true, mode: 0o700 })
   const config = loadConfig(home)
-  if (demo) config.connections = Object.fromEntries(Object.entries(demo.connections).map(([name, input]) => [name, connectionSettings.parse(input)]))
+  if (demo) config.connections = z.record(z.string(), connectionSettings).parse(demo.connections)
   const ledger = new Ledger(join(home, 'ledger.sqlite'), SCHEMAS, clock)
   const mask = createMask({ key: homeSecret(home, 'mask'), plainFields: Object.values(config.connections).flatMap(each => each.plainFields) })
   const log = pino({

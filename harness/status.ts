@@ -18,7 +18,8 @@ const showStatus = defineOperation({
   }),
   run: (_input, { service, caller }) => ({
     caller: { name: caller.name, role: caller.role },
-    connections: Object.entries(service.config.connections).map(([name, { server }]) => ({ name, url: server.url, namespace: server.namespace })),
+    connections: Object.entries(service.config.connections)
+      .map(([name, { server }]) => ({ name, url: server.url, namespace: server.namespace })),
     investigator: service.modelName === null ? 'checks' as const : 'agent' as const,
     model: service.modelName,
     demo: service.demo !== null,

@@ -28,7 +28,9 @@ export const operatorSet = defineOperation({
   role: 'approver',
   effect: 'write',
   plain: true,
-  input: z.strictObject({ name, role: role.optional(), passphrase: passphrase.optional(), authenticator: z.boolean().optional(), approver }),
+  input: z.strictObject({
+    name, role: role.optional(), passphrase: passphrase.optional(), authenticator: z.boolean().optional(), approver
+  }),
   output: operator.extend({ authenticatorUri: z.string().nullable() }),
   run (input, { service, caller }) {
     requirePerson(caller)

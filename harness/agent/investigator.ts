@@ -60,7 +60,8 @@ async function * draft (job: Investigation, opened: Case, attempts: Attempt[]): 
   const { facts } = opened
   // A cause is struck out once no other subject or proposal is left to try for it.
   const untried = (cause: CauseId): Array<[Subject, Proposal[]]> => subjectsFor(cause, facts)
-    .map((subject): [Subject, Proposal[]] => [subject, proposalsFor(cause, subject, opened).filter(each => worthTrying(cause, subject, each, attempts))])
+    .map((subject): [Subject, Proposal[]] =>
+      [subject, proposalsFor(cause, subject, opened).filter(each => worthTrying(cause, subject, each, attempts))])
     .filter(([, proposals]) => proposals.length > 0)
   const struck = CAUSE_IDS.filter(cause => untried(cause).length === 0)
   const causes = (job.guidance?.causes ?? shortlist)(facts, struck).filter(cause => !struck.includes(cause))
@@ -94,7 +95,8 @@ async function * nameCause (
   const tool = answerTool('submit_finding', 'Name the cause, or "other" when none fits. The rest is optional.', input)
   const ticket = job.ticket ? [`Ticket: ${quote(job.ticket, 600)}`] : []
   const question = 'Call submit_finding. If the facts do not settle it, read more first.'
-  const { cause, ...rest } = yield * answer(tool, prompt(opened.facts, ...ticket, ...contradictions, ...menu, question), evidenceTools(opened))
+  const opening = prompt(opened.facts, ...ticket, ...contradictions, ...menu, question)
+  const { cause, ...rest } = yield * answer(tool, opening, evidenceTools(opened))
   return cause === 'other' ? null : { cause, ...rest }
 }
 

@@ -16,7 +16,8 @@ export function ollamaClient (settings: ModelSettings, signal: AbortSignal): Oll
 
 export async function ollamaModel (settings: ModelSettings, name: string): Promise<Model> {
   const client = ollamaClient(settings, AbortSignal.timeout(DESCRIBE_TIMEOUT_MS))
-  const [shown, listed] = await Promise.all([client.show({ model: name }), client.list()]).catch(error => { throw faultOf(error, settings, name) })
+  const [shown, listed] = await Promise.all([client.show({ model: name }), client.list()])
+    .catch(error => { throw faultOf(error, settings, name) })
   const entry = listed.models.find(each => [name, `${name}:latest`].some(spelling => spelling.toLowerCase() === each.name.toLowerCase()))
   const digest = entry?.digest ?? null
   if (settings.digest && (settings.name ?? name) === name && !digest?.startsWith(settings.digest)) {

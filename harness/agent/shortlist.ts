@@ -20,7 +20,8 @@ export function shortlist (facts: Fact[], struck: CauseId[]): CauseId[] {
 
 export function causesOfStages (facts: Fact[], struck: CauseId[]): CauseId[] {
   const stages = new Set(facts.flatMap(fact => fact.stages))
-  return Object.values(CAUSES).filter(cause => !struck.includes(cause.id) && cause.stages.some(stage => stages.has(stage))).map(cause => cause.id)
+  return Object.values(CAUSES).filter(cause => !struck.includes(cause.id) && cause.stages.some(stage => stages.has(stage)))
+    .map(cause => cause.id)
 }
 
 /** The cosine of the two texts' word sets, a word weighing more the fewer causes use it. */

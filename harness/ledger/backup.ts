@@ -34,7 +34,9 @@ type Manifest = z.output<typeof manifestSchema>
 export interface Restoring { home: string, directory: string, clock: Clock, actor: string, askApprover (): Promise<Credentials> }
 
 /** Copies the home into a new folder, while a service may be running. The manifest is written last, so half a backup never passes. */
-export async function backUp (service: Service, to: string, actor: string): Promise<{ directory: string, createdAt: string, files: number }> {
+export async function backUp (
+  service: Service, to: string, actor: string
+): Promise<{ directory: string, createdAt: string, files: number }> {
   const { home, ledger, clock } = service
   const directory = resolve(to)
   if (`${directory}${sep}`.startsWith(`${resolve(home)}${sep}`)) throw new InputError(`${to} is inside the home. Keep a backup elsewhere.`)

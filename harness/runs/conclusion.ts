@@ -37,7 +37,8 @@ export async function conclude ({ attempts, claims }: Run, evidence: Evidence, p
     (claims.some(claim => claim.outcome === 'holds') ? undefined : attempts.at(-1))
   const verified = best?.outcome === 'verified' ? best.finding : undefined
   const { holding, ruledOut, open } = survey(evidence)
-  const others = holding.filter(finding => !verified || digestOf([finding.cause, finding.subject]) !== digestOf([verified.cause, verified.subject]))
+  const others = holding.filter(finding =>
+    !verified || digestOf([finding.cause, finding.subject]) !== digestOf([verified.cause, verified.subject]))
   const delivery = deliveryOf(evidence)
   const deployed = verified ? await readBack(verified, production) : null
   const { inbound, body } = sessionOf(evidence)
@@ -65,7 +66,8 @@ export function nextStep ({ advice, alsoHolds, open }: Run): string {
 /** The diagnostic branch: asks the production what is deployed where the finding proposes a change. */
 async function readBack ({ proposal, subject }: Finding, { verifierSource }: Production): Promise<Run['deployed']> {
   if (proposal.kind === 'edit-rule') {
-    const rule = (await verifierSource.definitions(subject.item ? [subject.item] : undefined)).rules.find(each => each.name === proposal.rule)
+    const rule = (await verifierSource.definitions(subject.item ? [subject.item] : undefined)).rules
+      .find(each => each.name === proposal.rule)
     if (!rule) return null
     const compares = literalsOf(rule).includes(proposal.from) ? 'compares' : 'no longer compares'
     return { name: rule.name, revision: rule.revision ?? null, summary: `The deployed rule ${rule.name} ${compares} with ${quote(proposal.from)}.` }

@@ -73,8 +73,9 @@ export const listRunsOperation = defineOperation({
     startedBy: z.string(),
     startedAt: z.string()
   })),
-  run: (page, { service }) => listRuns(service.ledger, page).map(({ runId, status, investigator, verdict, finding, connection, scope, startedBy, startedAt }) =>
-    ({ runId, status, investigator, verdict, cause: finding?.cause ?? null, connection, scope, startedBy, startedAt }))
+  run: (page, { service }) => listRuns(service.ledger, page)
+    .map(({ runId, status, investigator, verdict, finding, connection, scope, startedBy, startedAt }) =>
+      ({ runId, status, investigator, verdict, cause: finding?.cause ?? null, connection, scope, startedBy, startedAt }))
 })
 
 export const showRunOperation = defineOperation({

@@ -49,7 +49,9 @@ export const runReport = defineOperation({
 
 export const proofOperations = [runExport, runReport] as const
 
-function allowDisclosure ({ runId, unmask, reveal }: Disclosure & { runId: string }, { service, caller, actor }: Context, operation: string): void {
+function allowDisclosure (
+  { runId, unmask, reveal }: Disclosure & { runId: string }, { service, caller, actor }: Context, operation: string
+): void {
   if (!reveal && unmask.length === 0) return
   requirePerson(caller)
   const subject = loadRun(service.ledger, runId).runId

@@ -20,7 +20,9 @@ const SPAN_MS = { m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 }
 const isoTime = z.iso.datetime({ offset: true })
 
 /** Looks in the stated period; with none, in the last day and then, for what that leaves unfound, in all that is kept. */
-export async function search (production: Production, values: string[], asked: Period & { field?: string }, signal?: AbortSignal): Promise<Found[]> {
+export async function search (
+  production: Production, values: string[], asked: Period & { field?: string }, signal?: AbortSignal
+): Promise<Found[]> {
   const { source } = production
   const options = { kinds: production.intent().messageKinds, field: asked.field, signal }
   const window = await windowOf(production, asked)

@@ -25,7 +25,8 @@ export default function (command: Command): void {
       const values = [...new Set([...given, ...flags.list === undefined ? [] : readIds(flags.list, flags.column)])]
       if (values.length === 0) throw new InputError('Give the values to find, or a file of them with --list.')
       const { field, since, until } = flags
-      await withService(flags, async ({ call, connection }) => print(flags, await call(findOperation, { values, field, since, until, connection }), lines))
+      await withService(flags, async ({ call, connection }) =>
+        print(flags, await call(findOperation, { values, field, since, until, connection }), lines))
     })
 }
 

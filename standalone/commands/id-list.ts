@@ -10,14 +10,13 @@ export function readIds (file: string, column?: string): string[] {
   const text = readText(file)
   const tables = DELIMITERS.map(delimiter => {
     try {
-      return parse(text, { delimiter, relax_quotes: true, relax_column_count: true, trim: true, record_delimiter: ['\r\n', '\n', '\r'] })
+      return parse(text, { delimiter, relax_quotes: true, relax_column_count: true, record_delimiter: ['\r\n', '\n', '\r'] })
+        .map(cells => cells.map(cell => cell.trim()))
     } catch (error) {
-      return new InputError(`${file}: a quote is never closed.`, { cause: error })
+      throw new InputError(`${file}: a quote is never closed.`, { cause: error })
     }
   })
-  const readable = tables.filter(rows => Array.isArray(rows))
-  if (readable.length === 0) throw tables[0] as InputError
-  const ids = (column === undefined ? onlyColumn(file, readable) : namedColumn(file, readable, column)).filter(id => id !== '')
+  const ids = (column === undefined ? onlyColumn(file, tables) : namedColumn(file, tables, column)).filter(id => id !== '')
   if (ids.some(id => /^\d[.,]\d+E\+\d+$/i.test(id))) {
     throw new InputError(`${file}: a spreadsheet has rounded long numbers to the form 1.23E+11. Save the column as text.`)
   }

@@ -24,7 +24,9 @@ export function addServeOptions (command: Command): Command {
 /** Serves until interrupted. `ready` is given the link that signs in. */
 export async function serve ({ service, signal }: Shell, flags: ServeFlags, ready?: (link: string) => Promise<void>): Promise<void> {
   const { http } = service.config
-  Object.assign(http, { host: flags.host ?? http.host, port: flags.port ?? http.port, trustedProxy: flags.trustedProxy ?? http.trustedProxy })
+  Object.assign(http, {
+    host: flags.host ?? http.host, port: flags.port ?? http.port, trustedProxy: flags.trustedProxy ?? http.trustedProxy
+  })
   const { buildApp } = await import('../../harness/edges/http/app.ts')
   await using app = await buildApp(service)
   await app.listen({ host: http.host, port: http.port }).catch((cause: NodeJS.ErrnoException) => {

@@ -13,7 +13,9 @@ import { loadRouting, type Routing } from './setup.ts'
 const PROGRESS_MESSAGES = 20_000
 
 /** Replays message files under a rule and under a candidate. An example is a file and the message's number in it. */
-export function replayFiles (paths: { rulePath: string, candidatePath: string, messagePaths: string[] }, flags: RoutingFlags): ReplayReport {
+export function replayFiles (
+  paths: { rulePath: string, candidatePath: string, messagePaths: string[] }, flags: RoutingFlags
+): ReplayReport {
   const routing = loadRouting(paths.rulePath, flags)
   const { rule, router, definitions: current } = routing
   const candidate = withCandidate(routing, paths.candidatePath)

@@ -23,7 +23,9 @@ async function converse (model, { limits = {}, signal = new AbortController().si
   }
   const events = []
   const budget = new Budget({ ...RUN_LIMITS, ...limits }, signal)
-  const stop = await runLoop(task(), { model, budget, mask: createMask({ key: Buffer.alloc(32) }), record: (type, data) => events.push({ type, ...data }) })
+  const stop = await runLoop(task(), {
+    model, budget, mask: createMask({ key: Buffer.alloc(32) }), record: (type, data) => events.push({ type, ...data })
+  })
   return { stop, ran, usage: budget.usage, refusals: events.filter(event => event.type === 'tool_answered').map(event => event.refused) }
 }
 

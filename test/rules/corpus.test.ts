@@ -30,7 +30,8 @@ t.test('every public rule runs on every public message, and gives a reason for e
   for (const file of filesAt(corpus('rules'))) {
     const { rule, definitions, meet } = loadRouting(file, {})
     const route = compileRule(rule, definitions)
-    t.ok(messages.map(message => route(meet(message))).every(({ certain, doubts, error }) => certain === (doubts.length === 0) && !error), file)
+    t.ok(messages.map(message => route(meet(message)))
+      .every(({ certain, doubts, error }) => certain === (doubts.length === 0) && !error), file)
   }
 })
 

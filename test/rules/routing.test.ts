@@ -5,7 +5,8 @@ import { compileRouter } from '../../production/model/rules/router.ts'
 import { parseReason, parseReturnValue } from '../../production/model/rules/rule-log.ts'
 import type { RoutedMessage } from '../../production/model/rules/types.ts'
 import {
-  assign, constraint, defined, hl7, item, OPERATION, order, otherwise, productionClass, RETURN, ROUTER, rule, ruleClass, ruleClassOf, send, when
+  assign, constraint, defined, hl7, item, OPERATION, order, otherwise, productionClass, RETURN, ROUTER, rule, ruleClass, ruleClassOf,
+  send, when
 } from './samples.ts'
 
 function route (text: string, message: RoutedMessage = hl7(), ...others: string[]) {

@@ -21,7 +21,8 @@ const environment = (home, env) => ({ ...process.env, NODE_OPTIONS: '', ISAIAH_M
 /** Runs the command to its end. `json` is its standard output, parsed. */
 export function isaiah (home, words, { env = {}, input = '' } = {}): Promise<{ code, stdout, stderr, json }> {
   return new Promise(resolve => {
-    const child = execFile(process.execPath, [main, ...words], { env: environment(home, env), maxBuffer: 1 << 28 }, (_error, stdout, stderr) =>
+    const options = { env: environment(home, env), maxBuffer: 1 << 28 }
+    const child = execFile(process.execPath, [main, ...words], options, (_error, stdout, stderr) =>
       resolve({ code: child.exitCode, stdout, stderr, get json () { return JSON.parse(stdout) } }))
     child.stdin.end(input)
   })

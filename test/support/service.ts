@@ -15,6 +15,7 @@ export async function testService (t, { config = undefined, demo = false as unkn
     await service.close()
     await attached?.stop()
   })
-  const call = (operation, input, caller = approver, invokeOptions = { reveal: true }) => invoke(service, caller, operation, input, invokeOptions)
+  const call = (operation, input, caller = approver, invokeOptions = { reveal: true }) =>
+    invoke(service, caller, operation, input, invokeOptions)
   return { service, home, call }
 }

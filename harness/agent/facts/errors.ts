@@ -2,8 +2,17 @@ import type { ErrorText } from '../../../production/model/errors.ts'
 import { kindOf } from '../../../verifier/answer.ts'
 
 const HTTP_WORDS: Record<number, string> = {
-  400: 'bad request', 401: 'unauthorized', 403: 'forbidden', 404: 'not found', 409: 'conflict', 422: 'invalid content',
-  429: 'too many requests', 500: 'server error', 502: 'bad gateway', 503: 'unavailable', 504: 'gateway timeout'
+  400: 'bad request',
+  401: 'unauthorized',
+  403: 'forbidden',
+  404: 'not found',
+  409: 'conflict',
+  422: 'invalid content',
+  429: 'too many requests',
+  500: 'server error',
+  502: 'bad gateway',
+  503: 'unavailable',
+  504: 'gateway timeout'
 }
 
 const CODE_WORDS: Array<[RegExp, string]> = [

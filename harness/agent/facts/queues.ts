@@ -29,10 +29,11 @@ function stateOf ({ target: item, id }: Header, evidence: Evidence): Fact[] {
   }
   if (readings.at(-1)?.production === 'stopped') return [fact('The production is stopped.', refs, ['queue'], { item })]
   const inHand = last?.jobs.find(job => job.activeMessage !== null && job.activeMessage !== id)?.activeMessage
-  const row = nearbyLogsOf(evidence).findLast(each => each.item === item && isTrouble(each) && (inHand === undefined || each.messageId === inHand))
+  const row = nearbyLogsOf(evidence)
+    .findLast(each => each.item === item && isTrouble(each) && (inHand === undefined || each.messageId === inHand))
   if (row && last?.status !== 'OK') {
     const text = row.error.ack || row.error.httpStatus !== null
-      ? `An earlier message at the head of that queue is refused again and again, and is retried.`
+      ? 'An earlier message at the head of that queue is refused again and again, and is retried.'
       : `${item} keeps meeting ${errorInWords(row.error)}.`
     return [fact(text, [...refs, row.ref], ['queue', 'sending'], { item })]
   }

@@ -13,7 +13,8 @@ export function routingFacts (evidence: Evidence): Fact[] {
   const { intended } = sessionOf(evidence)
   return [
     ...intended.targets.length > 0 ? [fact(`It was meant for ${intended.targets.join(' and ')}.`, ['intent'])] : [],
-    ...routingsOf(evidence).filter(routing => routing.ruleLog ?? !isUnfinished(routing.header)).flatMap(routing => factsOf(routing, evidence))
+    ...routingsOf(evidence).filter(routing => routing.ruleLog ?? !isUnfinished(routing.header))
+      .flatMap(routing => factsOf(routing, evidence))
   ]
 }
 
@@ -44,7 +45,8 @@ function ruleFacts ({ item, ruleName, evaluation }: Routing, missed: string[], r
   const clauses = entered.flatMap(rule => rule.clauses)
   const stops = clauses.filter(clause => clause.holds && clause.returns && clause.targets.length === 0)
     .map(clause => said(`A clause that returns without sending matched: ${conditionOf(clause)}.`))
-  const misses = clauses.filter(clause => clause.holds === false && (missed.length === 0 || clause.targets.some(target => missed.includes(target))))
+  const misses = clauses.filter(clause =>
+    clause.holds === false && (missed.length === 0 || clause.targets.some(target => missed.includes(target))))
   const takes = misses.length > 0 ? [] : clauses.filter(clause => clause.holds && clause.condition !== null && clause.targets.length > 0)
   return [
     ...stops,
@@ -65,5 +67,6 @@ function conditionOf ({ condition, values }: Clause): string {
 function comparedIn ({ condition, values }: Clause): NonNullable<Fact['compared']> {
   const literals = [...(condition ?? '').matchAll(/"((?:[^"]|"")*)"/g)].map(match => (match[1] ?? '').replaceAll('""', '"'))
   const seen = values.flatMap(({ value }) => value === null || literals.includes(value) ? [] : [value])
-  return literals.filter(literal => !values.some(({ value }) => value === literal)).flatMap(literal => seen.map(value => ({ literal, value })))
+  return literals.filter(literal => !values.some(({ value }) => value === literal))
+    .flatMap(literal => seen.map(value => ({ literal, value })))
 }
