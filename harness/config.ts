@@ -9,6 +9,7 @@ import { httpSettings } from './edges/http/settings.ts'
 import { retentionSettings } from './ledger/retention-settings.ts'
 import { planSettings, writerSettings } from './plans/settings.ts'
 import { messageOf } from './refusal.ts'
+import { notificationSettings, policySettings, priceSettings, watchSettings } from './triage/settings.ts'
 
 const name = z.string().min(1).max(220)
 
@@ -30,6 +31,8 @@ export const connectionSettings = z.strictObject({
   messageKinds: z.array(z.strictObject({ className: name, idField: name, keyFields: z.array(name).default([]) })).default([]),
   declaredSettings: z.array(z.strictObject({ item: name, setting: name, value: z.string() })).default([]),
   processingId: z.string().optional(),
+  watch: watchSettings.prefault({}),
+  policy: policySettings.prefault({}),
   /** Fields of the site's own message classes that hold no patient data, and so are never masked. */
   plainFields: z.array(name).default([])
 })
@@ -42,6 +45,8 @@ const configSchema = z.strictObject({
   ).default({}),
   model: modelSettings.prefault({}),
   retention: retentionSettings.prefault({}),
+  notifications: notificationSettings.prefault({}),
+  prices: priceSettings.optional(),
   http: httpSettings.prefault({})
 })
 
