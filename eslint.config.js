@@ -6,6 +6,7 @@ export default [
     rules: {
       '@stylistic/max-len': ['error', { code: 140, ignoreStrings: true, ignoreTemplateLiterals: true, ignoreRegExpLiterals: true }],
       '@stylistic/comma-dangle': ['error', 'never'],
+      'react/jsx-handler-names': 'off',
       'max-lines': ['error', { max: 400 }],
       'no-empty': ['error', { allowEmptyCatch: false }]
     }

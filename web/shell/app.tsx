@@ -1,0 +1,43 @@
+import type { VNode } from 'preact'
+import { useEffect, useState } from 'preact/hooks'
+import { Failure, Loading } from '../parts/states.tsx'
+import { ApiError, call, post, SIGNED_OUT, type Output } from './api.ts'
+import { Frame } from './frame.tsx'
+import { SignIn } from './sign-in.tsx'
+
+type State = { kind: 'starting' } | { kind: 'out', error?: Error } | { kind: 'down', error: Error } | { kind: 'in', status: Output<'status.show'> }
+
+export function App (): VNode {
+  const [state, setState] = useState<State>({ kind: 'starting' })
+  const enter = (): void => { arrive().then(setState) }
+  useEffect(() => {
+    const leave = (): void => setState(last => last.kind === 'in' ? { kind: 'out' } : last)
+    const relink = (): void => { if (location.hash.startsWith('#token=')) enter() }
+    enter()
+    window.addEventListener(SIGNED_OUT, leave)
+    window.addEventListener('hashchange', relink)
+  }, [])
+  if (state.kind === 'in') return <Frame status={state.status} />
+  return (
+    <main class='door'>
+      <h1 class='brand'><img src='icon.svg' alt='' />isaiah</h1>
+      {state.kind === 'starting' && <Loading />}
+      {state.kind === 'down' && <Failure error={state.error} retry={enter} />}
+      {state.kind === 'out' && <SignIn refusal={state.error} onDone={enter} />}
+    </main>
+  )
+}
+
+async function arrive (): Promise<State> {
+  const token = /^#token=(.+)$/.exec(location.hash)?.[1]
+  try {
+    if (token) {
+      location.replace('#/')
+      await post('sign-in', { token })
+    }
+    return { kind: 'in', status: await call('status.show', {}) }
+  } catch (error) {
+    const signedOut = error instanceof ApiError && error.code === 'signed_out'
+    return signedOut ? { kind: 'out', error: token ? error : undefined } : { kind: 'down', error: error as Error }
+  }
+}
