@@ -4,6 +4,7 @@ import { InputError } from '../production/model/input-error.ts'
 import { gather } from '../production/read/gather.ts'
 import type { Receipts, Source } from '../production/read/source.ts'
 import type { Config, Connection } from './config.ts'
+import type { Connections } from './connecting/connections.ts'
 import { folderNamed, type Folder } from './ledger/folders.ts'
 import type { Ledger } from './ledger/ledger.ts'
 
@@ -29,10 +30,13 @@ export class Productions {
   readonly #config: Config
   readonly #ledger: Ledger
   readonly #open = new Map<string, Promise<Production>>()
+  /** Where the connections were found, or why none can be used. */
+  readonly found: Omit<Connections, 'connections'>
   /** Told how a folder's first reading is going. */
   onProgress: (line: string) => void = () => {}
 
-  constructor ({ home, config, ledger }: { home: string, config: Config, ledger: Ledger }) {
+  constructor ({ home, config, ledger, found }: { home: string, config: Config, ledger: Ledger, found?: Connections }) {
+    this.found = found ?? { foundIn: null, problem: null }
     this.#home = home
     this.#config = config
     this.#ledger = ledger
@@ -44,6 +48,7 @@ export class Productions {
   }
 
   async open (name = this.names()[0]): Promise<Production> {
+    if (this.found.problem && !name?.startsWith('exports-')) throw new InputError(this.found.problem)
     if (name === undefined) {
       throw new InputError('No production is configured. Run "isaiah init", read exports with --from DIR, or try --demo.')
     }
@@ -85,12 +90,14 @@ export class Productions {
 
   async #openFolder (folder: Folder): Promise<Production> {
     const { openExports } = await import('../production/read/exports/open.ts')
-    const options = { cacheDirectory: join(this.#home, 'exports'), timeZone: folder.timeZone ?? undefined }
+    const clock = { timeZone: folder.timeZone ?? undefined, dateOrder: folder.dateOrder ?? undefined }
+    const options = { cacheDirectory: join(this.#home, 'exports'), ...clock }
     const { source, receipts, missing } = await openExports(folder.directory, { ...options, onProgress: line => this.onProgress(line) })
     const verifierSource = (await openExports(folder.directory, options)).source
     // Exports of a configured production are judged by that production's expectations.
-    const { production } = await source.origin()
-    const configured = Object.values(this.#config.connections).find(each => each.server.production === production)
+    const { production, namespace } = await source.origin()
+    const [configured, rival] = Object.values(this.#config.connections)
+      .filter(({ server }) => server.production ? server.production === production : server.namespace.toUpperCase() === namespace)
     return {
       name: folder.name,
       connection: null,
@@ -99,7 +106,7 @@ export class Productions {
       verifierSource,
       receipts,
       missing,
-      intent: () => configured ? intentOf(configured) : noIntent(),
+      intent: () => configured && !rival ? intentOf(configured) : noIntent(),
       close: async () => { await Promise.all([source.close(), verifierSource.close()]) }
     }
   }

@@ -9,6 +9,7 @@ import type { Model } from './agent/model.ts'
 import { modelName, openModel } from './agent/models.ts'
 import { systemClock, type Clock } from './clock.ts'
 import { connectionSettings, loadConfig, type Config, type ConnectionInput } from './config.ts'
+import { findConnections, type ConnectFlags } from './connecting/connections.ts'
 import { Ledger } from './ledger/ledger.ts'
 import { Productions } from './productions.ts'
 import { messageOf } from './refusal.ts'
@@ -50,12 +51,16 @@ export interface ServiceOptions {
   /** A name overrides the configured model, `false` means none, and tests pass a model itself. */
   model?: string | false | Model
   logLevel?: string
+  /** Given, servers are also looked for in these flags, other tools' settings and the environment. */
+  connect?: ConnectFlags
 }
 
-export function openService ({ home, demo, clock = systemClock, model, logLevel = 'warn' }: ServiceOptions): Service {
+export function openService ({ home, demo, clock = systemClock, model, logLevel = 'warn', connect }: ServiceOptions): Service {
   mkdirSync(home, { recursive: true, mode: 0o700 })
   const config = loadConfig(home)
   if (demo) config.connections = z.record(z.string(), connectionSettings).parse(demo.connections)
+  const found = connect && !demo ? findConnections(home, config.connections, connect) : undefined
+  if (found) config.connections = found.connections
   const ledger = new Ledger(join(home, 'ledger.sqlite'), SCHEMAS, clock)
   const mask = createMask({ key: homeSecret(home, 'mask'), plainFields: Object.values(config.connections).flatMap(each => each.plainFields) })
   const log = pino({
@@ -64,7 +69,7 @@ export function openService ({ home, demo, clock = systemClock, model, logLevel 
     formatters: { log: entry => mask(entry) },
     serializers: { err: (error: unknown) => ({ message: mask((error as Partial<Error> | null)?.message ?? String(error)) }) }
   }, process.stderr)
-  const productions = new Productions({ home, config, ledger })
+  const productions = new Productions({ home, config, ledger, found })
   const closing = new AbortController()
   const detached = new Set<Promise<unknown>>()
   const defaultName = model === false ? null : typeof model === 'object' ? model.name : model ?? modelName(config.model)

@@ -4,17 +4,18 @@ import { resolve } from 'node:path'
 import { InvalidArgumentError, Option, type Command } from 'commander'
 import type { z } from 'zod'
 import { defaultHome } from '../harness/config.ts'
+import type { ConnectFlags } from '../harness/connecting/connections.ts'
 import { addFolder } from '../harness/ledger/folders.ts'
 import { invoke, type Caller, type InvokeOptions, type Operation } from '../harness/operation.ts'
 import { openService, type Service } from '../harness/service.ts'
 import { InputError } from '../production/model/input-error.ts'
 import { progress, type OutputOptions } from './output.ts'
 
-export interface ServiceFlags extends OutputOptions {
+export interface ServiceFlags extends OutputOptions, ConnectFlags {
   demo?: boolean
   from?: string
   timeZone?: string
-  connection?: string
+  dateOrder?: 'day-first' | 'month-first'
   model?: string | false
 }
 
@@ -37,7 +38,7 @@ export async function withService<T> (flags: ServiceFlags, work: (shell: Shell) 
   const home = defaultHome()
   const demo = flags.demo ? await (await import('./demo/attach.ts')).attachDemo(home) : undefined
   opened.defer(async () => await demo?.stop())
-  const service = openService({ home, demo, model: flags.model })
+  const service = openService({ home, demo, model: flags.model, connect: flags })
   opened.defer(() => service.close())
   service.productions.onProgress = progress
 
@@ -49,20 +50,38 @@ export async function withService<T> (flags: ServiceFlags, work: (shell: Shell) 
     service,
     caller,
     signal,
-    connection: flags.from === undefined ? flags.connection : addFolder(service.ledger, folderAt(flags.from), flags.timeZone),
+    connection: flags.from === undefined
+      ? service.productions.found.chosen ?? flags.connection
+      : addFolder(service.ledger, folderAt(flags.from), flags.timeZone, flags.dateOrder),
     call: (operation, input, options) => invoke(service, caller, operation, input, { reveal: true, signal, progress, ...options })
   })
 }
 
-/** `--demo` and `--connection`; with `exports`, also `--from` and `--time-zone`. */
+/** `--demo`, `--connection` and the options that name a server; with `exports`, also `--from` and how to read its times. */
 export function addProductionOptions (command: Command, { exports = true } = {}): Command {
   command
     .option('--demo', 'use the sandbox, a stand-in for IRIS')
     .option('--connection <name>', 'a configured connection')
+  addServerOptions(command)
   if (!exports) return command
   return command
     .addOption(new Option('--from <dir>', 'read a folder of exports').conflicts(['demo', 'connection']))
     .option('--time-zone <zone>', 'the server\'s time zone, for exports that hold local times, such as Europe/Rome')
+    .addOption(new Option('--date-order <order>', 'how to read 01/02/2026 in exports').choices(['day-first', 'month-first']))
+}
+
+/** A password is never an argument, which other programs can read. */
+export function addServerOptions (command: Command): Command {
+  const options = [
+    new Option('--url <url>', 'the web server of IRIS, with any path prefix'),
+    new Option('--namespace <name>', 'the production\'s namespace'),
+    new Option('--username <name>', 'the account'),
+    new Option('--password-env <variable>', 'the environment variable that holds its password').conflicts('passwordFile'),
+    new Option('--password-file <file>', 'the file that holds its password'),
+    new Option('--ca-file <file>', 'the certificate of a private authority, as PEM')
+  ]
+  for (const option of options) command.addOption(option.conflicts(['demo', 'from']).helpGroup('Server:'))
+  return command
 }
 
 export function addModelOptions (command: Command): Command {

@@ -10,6 +10,8 @@ interface Entry {
 export const COMMANDS: Entry[] = [
   { name: 'demo', summary: 'open the console on the sandbox, a stand-in for IRIS', load: () => import('./demo/command.ts') },
   { name: 'serve', summary: 'serve the console and the API, and watch the configured productions', load: () => import('./commands/serve.ts') },
+  { name: 'init', summary: 'save a connection to IRIS, and list the privileges that it needs', load: () => import('./commands/init.ts') },
+  { name: 'capture', summary: 'save a production\'s records as a folder of exports', load: () => import('./commands/capture.ts') },
   { name: 'investigate', summary: 'find out what happened to a message, and verify it', load: () => import('./commands/investigate.ts') },
   { name: 'find', summary: 'find messages by control id, patient or order number', load: () => import('./commands/find.ts') },
   { name: 'route', summary: 'show where a rule sends a message, and why', load: () => import('./commands/route.ts') },

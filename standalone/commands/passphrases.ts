@@ -43,7 +43,7 @@ export function passphrases (flags: PassphraseFlags): Passphrases {
   }
 }
 
-async function askUnseen (prompt: string): Promise<string> {
+export async function askUnseen (prompt: string): Promise<string> {
   if (!process.stdin.isTTY) throw new InputError('There is no terminal to ask for a passphrase. Scripts use --passphrase-stdin.')
   // With no output, readline takes the terminal's echo away and gives none of its own.
   using reader = createInterface({ input: process.stdin, terminal: true, historySize: 0 })

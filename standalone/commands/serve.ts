@@ -3,13 +3,13 @@ import type { AddressInfo } from 'node:net'
 import type { Command } from 'commander'
 import { signInToken } from '../../harness/access/sign-in.ts'
 import { startBackground } from '../../harness/background.ts'
-import { addModelOptions, wholeNumber, withService, type ServiceFlags, type Shell } from '../command.ts'
+import { addModelOptions, addServerOptions, wholeNumber, withService, type ServiceFlags, type Shell } from '../command.ts'
 import { print } from '../output.ts'
 
 export interface ServeFlags extends ServiceFlags { port?: number, host?: string, trustedProxy?: string }
 
 export default function (command: Command): void {
-  addServeOptions(command)
+  addServerOptions(addServeOptions(command))
     .option('--demo', 'use the sandbox, a stand-in for IRIS')
     .action((flags: ServeFlags) => withService(flags, shell => serve(shell, flags)))
 }
