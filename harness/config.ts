@@ -6,6 +6,7 @@ import { InputError } from '../production/model/input-error.ts'
 import { probeSettings, serverSettings } from '../production/read/settings.ts'
 import { modelSettings } from './agent/settings.ts'
 import { httpSettings } from './edges/http/settings.ts'
+import { knowledgeSettings } from './knowledge/settings.ts'
 import { retentionSettings } from './ledger/retention-settings.ts'
 import { planSettings, writerSettings } from './plans/settings.ts'
 import { messageOf } from './refusal.ts'
@@ -24,6 +25,8 @@ export const expectationSettings = z.strictObject({
 
 export const connectionSettings = z.strictObject({
   server: serverSettings,
+  /** The URLs of the other members of a mirror set. They share the server's namespace and accounts. */
+  mirrors: z.array(serverSettings.shape.url).max(15).default([]),
   writer: writerSettings.optional(),
   plans: planSettings.prefault({}),
   probes: z.array(probeSettings).default([]),
@@ -44,6 +47,7 @@ const configSchema = z.strictObject({
     connectionSettings
   ).default({}),
   model: modelSettings.prefault({}),
+  knowledge: knowledgeSettings.prefault({}),
   retention: retentionSettings.prefault({}),
   notifications: notificationSettings.prefault({}),
   prices: priceSettings.optional(),

@@ -1,5 +1,6 @@
 import { sessionsSchema } from './access/sign-in.ts'
 import { accessSchema } from './access/store.ts'
+import { knowledgeSchema } from './knowledge/store.ts'
 import { eventsSchema } from './ledger/events.ts'
 import { foldersSchema } from './ledger/folders.ts'
 import { leasesSchema } from './ledger/leases.ts'
@@ -14,5 +15,6 @@ export const SCHEMAS: Schema[] = [
   foldersSchema,
   sessionsSchema,
   accessSchema,
+  knowledgeSchema,
   runsSchema
 ]
