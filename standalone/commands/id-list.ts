@@ -1,7 +1,7 @@
 import { parse } from 'csv-parse/sync'
 import { InputError } from '../../production/model/input-error.ts'
 import { columnKey } from '../../production/read/exports/table-file.ts'
-import { readText } from '../routing/files.ts'
+import { readText } from '../../production/read/routing/files.ts'
 
 const DELIMITERS = ['\t', ';', ',']
 

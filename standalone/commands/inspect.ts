@@ -5,8 +5,8 @@ import { InputError } from '../../production/model/input-error.ts'
 import { inspectDefinitions, inspectMessage } from '../../production/model/inspect.ts'
 import { problem, type Problem } from '../../production/model/inspection/problem.ts'
 import { EXIT, type OutputOptions, print, progress } from '../output.ts'
-import { filesAt, readText } from '../routing/files.ts'
-import { messagesIn } from '../routing/messages.ts'
+import { filesAt, readText } from '../../production/read/routing/files.ts'
+import { messagesIn } from '../../production/read/routing/messages.ts'
 
 const KINDS = { productions: 'production', rules: 'rule', lookups: 'lookup', schemas: 'schema', transforms: 'transform', processes: 'process' } as const
 const OUR_EXTENSIONS = /\.(cls|xml|lut|hl7)$/i

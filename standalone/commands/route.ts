@@ -1,10 +1,10 @@
 import type { Command } from 'commander'
 import { field, messageTypeOf } from '../../production/model/hl7/message.ts'
-import { print } from '../output.ts'
+import { print, progress } from '../output.ts'
 import { explanationOf, withHint } from '../routing/explanation.ts'
-import { readMessages } from '../routing/messages.ts'
+import { readMessages } from '../../production/read/routing/messages.ts'
 import { addRoutingOptions, type RoutingFlags } from '../routing/options.ts'
-import { loadRouting } from '../routing/setup.ts'
+import { loadRouting } from '../../production/read/routing/setup.ts'
 
 /** Past this many messages the explanations are more than anyone reads, and more than one JSON text can hold. */
 const EXPLAINED_MAX = 1000
@@ -14,7 +14,7 @@ export default function route (command: Command): void {
     .argument('<rule>', 'a routing rule, as a .cls file or an XML export')
     .argument('<message...>', 'files or folders of HL7 v2, JSON or XML messages')
     .action((rulePath: string, paths: string[], flags: RoutingFlags) => {
-      const routing = loadRouting(rulePath, flags)
+      const routing = loadRouting(rulePath, flags, progress)
       const results = readMessages(paths, flags.encoding).map((found, index) => {
         const message = routing.meet(found)
         const { content } = message

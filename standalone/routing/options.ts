@@ -1,18 +1,8 @@
 import { type Command, InvalidArgumentError } from 'commander'
+import type { RoutingOptions } from '../../production/read/routing/setup.ts'
 import type { OutputOptions } from '../output.ts'
 
-export interface RoutingFlags extends OutputOptions {
-  source?: string
-  schema?: string
-  lookup?: string[]
-  with?: string[]
-  production?: string
-  router?: string
-  rule?: string
-  class?: string
-  at?: string
-  encoding?: string
-}
+export interface RoutingFlags extends OutputOptions, RoutingOptions { encoding?: string }
 
 const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value]
 

@@ -5,10 +5,10 @@ import { Replay, type ReplayReport } from '../../production/model/replay.ts'
 import { effectiveSetting, findRule } from '../../production/model/settings.ts'
 import { progress } from '../output.ts'
 import { withHint } from './explanation.ts'
-import { readDefinitions } from './files.ts'
-import { readMessages } from './messages.ts'
+import { readDefinitions } from '../../production/read/routing/files.ts'
+import { readMessages } from '../../production/read/routing/messages.ts'
 import type { RoutingFlags } from './options.ts'
-import { loadRouting, type Routing } from './setup.ts'
+import { loadRouting, type Routing } from '../../production/read/routing/setup.ts'
 
 const PROGRESS_MESSAGES = 20_000
 
@@ -16,7 +16,7 @@ const PROGRESS_MESSAGES = 20_000
 export function replayFiles (
   paths: { rulePath: string, candidatePath: string, messagePaths: string[] }, flags: RoutingFlags
 ): ReplayReport {
-  const routing = loadRouting(paths.rulePath, flags)
+  const routing = loadRouting(paths.rulePath, flags, progress)
   const { rule, router, definitions: current } = routing
   const candidate = withCandidate(routing, paths.candidatePath)
   // A router that names the rule is left to follow its own setting, which a candidate production may change.

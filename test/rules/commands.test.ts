@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process'
 import { join } from 'node:path'
 import t from 'tap'
-import { readMessages } from '../../standalone/routing/messages.ts'
+import { readMessages } from '../../production/read/routing/messages.ts'
 import { constraint, item, OPERATION, otherwise, productionClass, RESULT, ROUTER, rule, ruleClass, send, SERVICE, when } from './samples.ts'
 
 const condition = 'Lookup("Sites",HL7.{MSH:4})="near"'

@@ -5,9 +5,9 @@ import { partsOfRule } from '../../production/model/definitions/rule.ts'
 import { withField } from '../../production/model/hl7/message.ts'
 import { compileRule } from '../../production/model/rules/compile.ts'
 import { tryExpression } from '../../production/model/rules/expression.ts'
-import { filesAt, readDefinitions } from '../../standalone/routing/files.ts'
-import { readMessages } from '../../standalone/routing/messages.ts'
-import { loadRouting } from '../../standalone/routing/setup.ts'
+import { filesAt, readDefinitions } from '../../production/read/routing/files.ts'
+import { readMessages } from '../../production/read/routing/messages.ts'
+import { loadRouting } from '../../production/read/routing/setup.ts'
 
 const corpus = (path: string) => join(import.meta.dirname, '../../../shared/corpus', path)
 const skip = !existsSync(corpus('rules')) && 'the public corpus is not beside this checkout'

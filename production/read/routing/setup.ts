@@ -1,20 +1,33 @@
 import { statSync } from 'node:fs'
-import { mergeDefinitions } from '../../production/model/definitions/parse.ts'
-import { partsOfRule } from '../../production/model/definitions/rule.ts'
-import { type Definitions, noDefinitions, type RuleDefinition } from '../../production/model/definitions/types.ts'
-import { commaList } from '../../production/model/definitions/xml.ts'
-import { docTypeOf } from '../../production/model/hl7/doc-type.ts'
-import { field } from '../../production/model/hl7/message.ts'
-import { InputError } from '../../production/model/input-error.ts'
-import { HL7_CLASS } from '../../production/model/records.ts'
-import { compileRule } from '../../production/model/rules/compile.ts'
-import { compileRouter } from '../../production/model/rules/router.ts'
-import type { Route, RoutedMessage } from '../../production/model/rules/types.ts'
-import { effectiveSetting, findItem, findRule, linksOf } from '../../production/model/settings.ts'
-import { progress } from '../output.ts'
+import { mergeDefinitions } from '../../model/definitions/parse.ts'
+import { partsOfRule } from '../../model/definitions/rule.ts'
+import { type Definitions, noDefinitions, type RuleDefinition } from '../../model/definitions/types.ts'
+import { commaList } from '../../model/definitions/xml.ts'
+import { docTypeOf } from '../../model/hl7/doc-type.ts'
+import { field } from '../../model/hl7/message.ts'
+import { InputError } from '../../model/input-error.ts'
+import { HL7_CLASS } from '../../model/records.ts'
+import { compileRule } from '../../model/rules/compile.ts'
+import { compileRouter } from '../../model/rules/router.ts'
+import type { Route, RoutedMessage } from '../../model/rules/types.ts'
+import { effectiveSetting, findItem, findRule, linksOf } from '../../model/settings.ts'
 import { readDefinitions } from './files.ts'
 import type { FileMessage } from './messages.ts'
-import type { RoutingFlags } from './options.ts'
+
+/** What neither a rule nor a message file says. `lookup`, `with`, `production` and `schema` may be paths. */
+export interface RoutingOptions {
+  source?: string
+  schema?: string
+  /** A schema category's name that is never taken for a file's. */
+  category?: string
+  lookup?: string[]
+  with?: string[]
+  production?: string
+  router?: string
+  rule?: string
+  class?: string
+  at?: string
+}
 
 export interface Routing {
   rule: RuleDefinition
@@ -27,7 +40,7 @@ export interface Routing {
 }
 
 /** Loads a rule and everything that the options name, and compiles it. */
-export function loadRouting (rulePath: string, flags: RoutingFlags): Routing {
+export function loadRouting (rulePath: string, flags: RoutingOptions, warn: (line: string) => void = () => {}): Routing {
   const own = readDefinitions(rulePath)
   const schemaFile = flags.schema && isFileName(flags.schema) ? holding(flags.schema, 'schemas', 'HL7 schema') : undefined
   const given = mergeDefinitions(
@@ -46,9 +59,9 @@ export function loadRouting (rulePath: string, flags: RoutingFlags): Routing {
   const ruleNameOf = (item: string) => effectiveSetting(definitions, item, 'BusinessRuleName')?.value.trim() ?? ''
   const rule = chooseRule(own, rulePath, flags.rule ?? (flags.router && own.rules.length > 1 ? ruleNameOf(flags.router) : undefined))
   const router = flags.router ?? chooseRouter(definitions, rule, ruleNameOf, production !== undefined)
-  if (router && ruleNameOf(router) !== rule.name) progress(`${router} names the rule ${ruleNameOf(router) || '(none)'}; using ${rule.name} instead.`)
+  if (router && ruleNameOf(router) !== rule.name) warn(`${router} names the rule ${ruleNameOf(router) || '(none)'}; using ${rule.name} instead.`)
   const route = router ? compileRouter(definitions, router, rule) : compileRule(rule, definitions)
-  const category = schemaFile ? schemaFile.schemas.at(-1)!.name : flags.schema
+  const category = schemaFile ? schemaFile.schemas.at(-1)!.name : flags.category ?? flags.schema
   return { rule, definitions, router, route, meet: meeting({ rule, definitions, router }, { ...flags, schema: category }) }
 }
 
@@ -81,7 +94,7 @@ function chooseRouter (definitions: Definitions, rule: RuleDefinition, ruleNameO
  * A file does not say who sent a message, under which schema, or as which class. Where the options do not either, the likeliest
  * value is used and marked as a guess, so that any result that leans on it is uncertain.
  */
-function meeting ({ rule, definitions, router }: Pick<Routing, 'rule' | 'definitions' | 'router'>, flags: RoutingFlags): Routing['meet'] {
+function meeting ({ rule, definitions, router }: Pick<Routing, 'rule' | 'definitions' | 'router'>, flags: RoutingOptions): Routing['meet'] {
   const constraints = partsOfRule(rule, true).flatMap(part => 'constraints' in part ? part.constraints : [])
   const named = (name: string) => [...new Set(constraints.filter(each => each.name === name).flatMap(each => commaList(each.value)))]
   const only = (names: string[]) => names.length === 1 ? names[0] : undefined

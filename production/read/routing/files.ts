@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
-import { mergeDefinitions, parseDefinitions } from '../../production/model/definitions/parse.ts'
-import type { Definitions } from '../../production/model/definitions/types.ts'
-import { InputError } from '../../production/model/input-error.ts'
+import { mergeDefinitions, parseDefinitions } from '../../model/definitions/parse.ts'
+import type { Definitions } from '../../model/definitions/types.ts'
+import { InputError } from '../../model/input-error.ts'
 
 const FILE_BYTES_MAX = 500_000_000
 const DEFINITION_FILE = /\.(cls|xml|lut)$/i

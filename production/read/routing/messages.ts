@@ -1,10 +1,10 @@
 import { createRequire } from 'node:module'
 import type { XmlElement } from '@rgrove/parse-xml'
-import { childrenOf, readXml, wholeFile } from '../../production/model/definitions/xml.ts'
-import { splitMessages } from '../../production/model/hl7/message.ts'
-import { InputError } from '../../production/model/input-error.ts'
-import type { Content } from '../../production/model/records.ts'
-import type { RoutedMessage } from '../../production/model/rules/types.ts'
+import { childrenOf, readXml, wholeFile } from '../../model/definitions/xml.ts'
+import { splitMessages } from '../../model/hl7/message.ts'
+import { InputError } from '../../model/input-error.ts'
+import type { Content } from '../../model/records.ts'
+import type { RoutedMessage } from '../../model/rules/types.ts'
 import { filesAt, readText } from './files.ts'
 
 const JSON_DEPTH_MAX = 256
