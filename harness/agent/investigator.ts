@@ -11,7 +11,7 @@ import { evidenceTools, openCase, type Case } from './evidence-tools.ts'
 import type { Fact } from './facts/fact.ts'
 import type { Task } from './loop.ts'
 import type { Message } from './model.ts'
-import { proposalsFor, subjectsFor } from './options.ts'
+import { describeProposal, proposalsFor, subjectsFor } from './options.ts'
 import { shortlist } from './shortlist.ts'
 import { defineTool, type Tool } from './tool.ts'
 
@@ -70,11 +70,13 @@ async function * draft (job: Investigation, opened: Case, attempts: Attempt[]): 
 
   const { cause } = said
   const options = untried(cause)
-  const subject = said.subject ?? (yield * choose(facts, `The cause is: ${CAUSES[cause].summary}\nWhich is it about?`,
-    options.map(([each]) => [Object.values(each).map(part => quote(part)).join(' '), each]))) ?? {}
+  const subject = said.subject ?? options[0]?.[0] ?? {}
   const proposals = options.find(([each]) => each === subject)?.[1] ?? proposalsFor(cause, subject, opened)
-  const proposal = said.proposal ?? (yield * choose(facts, 'Which change would have sent this message where it should go?',
-    proposals.map(each => ['to' in each ? `${'from' in each ? quote(each.from) : each.setting} to ${quote(each.to)}` : each.kind, each]))) ?? { kind: 'review' }
+  // A finding has one try at a change. After that, the cause is worth proving without one.
+  const tried = attempts.some(({ finding }) => finding.cause === cause && 'to' in finding.proposal)
+  const changes = proposals.flatMap((each): Array<[string, Proposal]> => tried || !('to' in each) ? [] : [[describeProposal(each), each]])
+  const proposal = said.proposal ?? (yield * choose(facts, 'Which change would have sent this message where it should go?', changes)) ??
+    proposals.find(each => !('to' in each)) ?? { kind: 'review' }
   return { cause, subject, proposal, cites: said.cites ?? [...new Set(facts.flatMap(fact => fact.refs))] }
 }
 

@@ -4,16 +4,16 @@ import { CAUSES } from '../../verifier/causes.ts'
 import type { CauseId, Proposal, Subject } from '../../verifier/types.ts'
 import type { Case } from './evidence-tools.ts'
 import type { Fact } from './facts/fact.ts'
+import { nearestFacts } from './shortlist.ts'
 
 const OPTIONS_MAX = 8
 
-/** What a finding of this cause could be about: the names in the facts of its stages. */
+/** What a finding of this cause could be about: the names in the facts of its stages, those of the facts nearest to it first. */
 export function subjectsFor (cause: CauseId, facts: Fact[]): Subject[] {
   const { subject: schema, stages } = CAUSES[cause]
   const parts = Object.keys(schema instanceof z.ZodObject ? schema.shape : {})
   if (parts.length === 0) return [{}]
-  const subjects = facts
-    .filter(fact => fact.stages.some(stage => stages.includes(stage)))
+  const subjects = nearestFacts(facts.filter(fact => fact.stages.some(stage => stages.includes(stage))), cause)
     .map(({ about }) => Object.fromEntries(Object.entries(about).filter(([part]) => parts.includes(part))))
     .filter(subject => schema.safeParse(subject).success)
   return distinct(subjects)
@@ -23,7 +23,9 @@ export function subjectsFor (cause: CauseId, facts: Fact[]): Subject[] {
 export function proposalsFor (cause: CauseId, { item, rule, setting }: Subject, { facts, evidence }: Case): Proposal[] {
   if (cause === 'no_fault') return [{ kind: 'none' }]
   const declared = evidence.intent.settings.find(each => each.item === item && each.setting === setting)
-  if (cause === 'wrong_setting' && declared) return [{ kind: 'change-setting', item: declared.item, setting: declared.setting, to: declared.value }]
+  if (cause === 'wrong_setting' && declared) {
+    return [{ kind: 'change-setting', item: declared.item, setting: declared.setting, to: declared.value }, { kind: 'review' }]
+  }
   if (cause !== 'rule_mismatch' || rule === undefined) return [{ kind: 'review' }]
   const edits = facts.filter(fact => fact.about.rule === rule).flatMap(fact => fact.compared ?? [])
     .map(({ literal, value }): Proposal => ({ kind: 'edit-rule', rule, from: literal, to: value }))

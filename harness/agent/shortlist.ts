@@ -18,6 +18,10 @@ export function shortlist (facts: Fact[], struck: CauseId[]): CauseId[] {
     .map(({ id }) => id)
 }
 
+export function nearestFacts (facts: Fact[], cause: CauseId): Fact[] {
+  return facts.toSorted((a, b) => nearness(wordsOf(b.text), CAUSES[cause]) - nearness(wordsOf(a.text), CAUSES[cause]))
+}
+
 export function causesOfStages (facts: Fact[], struck: CauseId[]): CauseId[] {
   const stages = new Set(facts.flatMap(fact => fact.stages))
   return Object.values(CAUSES).filter(cause => !struck.includes(cause.id) && cause.stages.some(stage => stages.has(stage)))

@@ -38,3 +38,6 @@ export function errorInWords (error: ErrorText): string {
   const byCode = CODE_WORDS.find(([pattern]) => error.codes.some(code => pattern.test(code)))?.[1]
   return KIND_WORDS[kindOf(error)] ?? byCode ?? `an error${error.codes.length > 0 ? ` with code ${error.codes.at(-1)}` : ''}`
 }
+
+export const isFromSending = (error: ErrorText): boolean =>
+  Boolean(error.ack) || !['exception', 'exhausted', 'other'].includes(kindOf(error))

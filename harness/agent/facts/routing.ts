@@ -5,7 +5,7 @@ import { findItem } from '../../../production/model/settings.ts'
 import { isTrouble } from '../../../verifier/answer.ts'
 import { missedBy, routingsOf, type Routing } from '../../../verifier/routings.ts'
 import { isUnfinished, sessionOf } from '../../../verifier/session.ts'
-import { errorInWords } from './errors.ts'
+import { errorInWords, isFromSending } from './errors.ts'
 import { fact, type Fact } from './fact.ts'
 
 /** What each router chose, and for a choice that nobody wanted, the values that its rule saw. */
@@ -21,7 +21,8 @@ export function routingFacts (evidence: Evidence): Fact[] {
 function factsOf (routing: Routing, evidence: Evidence): Fact[] {
   const { item, header, chosen, ruleLog, rule, logs } = routing
   const refs = [header.ref, ...ruleLog ? [ruleLog.ref] : [], ...rule ? [rule.ref] : []]
-  const errors = logs.filter(isTrouble).map(row =>
+  // A router that awaits an operation repeats that operation's error, which is told with the hop.
+  const errors = logs.filter(row => isTrouble(row) && !isFromSending(row.error)).map(row =>
     fact(`Router ${item} logged ${errorInWords(row.error)}.`, [header.ref, row.ref], ['routing', 'transform'], { item }))
   const strangers = evidence.definitions.productions.length === 0 ? [] : chosen.filter(target => !findItem(evidence.definitions, target))
   const unknown = strangers.map(target =>

@@ -6,7 +6,7 @@ import { isTrouble, kindOf } from '../../../verifier/answer.ts'
 import { hopsOf } from '../../../verifier/hops.ts'
 import { routingsOf } from '../../../verifier/routings.ts'
 import { bodyOf, nearbyLogsOf, relatedInbound, sessionOf } from '../../../verifier/session.ts'
-import { errorInWords } from './errors.ts'
+import { errorInWords, isFromSending } from './errors.ts'
 import { fact, type Fact } from './fact.ts'
 
 /** What lies beside the message's own path: other items' errors, settings, other messages, and gaps in the records. */
@@ -22,7 +22,7 @@ export function surroundingFacts (evidence: Evidence): Fact[] {
 
 function otherErrors (evidence: Evidence): Fact[] {
   const told = new Set([...hopsOf(evidence), ...routingsOf(evidence)].map(each => each.item))
-  const own = sessionOf(evidence).logs.filter(row => row.type === 'error' && !told.has(row.item))
+  const own = sessionOf(evidence).logs.filter(row => row.type === 'error' && !told.has(row.item) && !isFromSending(row.error))
     .map(row => fact(`${row.item} logged ${errorInWords(row.error)}.`, [row.ref], ['routing', 'transform'], { item: row.item }))
   const limits = nearbyLogsOf(evidence).filter(row => isTrouble(row) && kindOf(row.error) === 'exhausted').slice(0, 20)
   if (limits.length === 0) return own

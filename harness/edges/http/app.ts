@@ -3,7 +3,7 @@ import cookie from '@fastify/cookie'
 import rateLimit from '@fastify/rate-limit'
 import staticFiles from '@fastify/static'
 import swagger from '@fastify/swagger'
-import Fastify, { type FastifyBaseLogger, type FastifyError, type FastifyInstance } from 'fastify'
+import Fastify, { LogController, type FastifyBaseLogger, type FastifyError, type FastifyInstance } from 'fastify'
 import { jsonSchemaTransform, validatorCompiler } from 'fastify-type-provider-zod'
 import { z } from 'zod'
 import { InputError } from '../../../production/model/input-error.ts'
@@ -12,6 +12,7 @@ import { invoke, type Operation } from '../../operation.ts'
 import { OPERATIONS } from '../../operations.ts'
 import { Refusal } from '../../refusal.ts'
 import type { Service } from '../../service.ts'
+import { addChatStream } from './chat-stream.ts'
 import { addEventStream } from './event-stream.ts'
 import { addGuards } from './guards.ts'
 import { addHealth } from './health.ts'
@@ -29,7 +30,7 @@ export async function buildApp (service: Service): Promise<FastifyInstance> {
     ...tlsOptions(http),
     loggerInstance: service.log as FastifyBaseLogger,
     // Addresses and bodies may hold patient data.
-    disableRequestLogging: true,
+    logController: new LogController({ disableRequestLogging: true }),
     bodyLimit: BODY_BYTES_MAX,
     trustProxy: http.trustedProxy,
     forceCloseConnections: true
@@ -61,6 +62,7 @@ export async function buildApp (service: Service): Promise<FastifyInstance> {
   addSignIn(app, service)
   addHealth(app, service)
   addEventStream(app, service)
+  addChatStream(app, service)
   for (const operation of OPERATIONS) addOperation(app, service, operation)
   return app
 }
