@@ -5,6 +5,7 @@ import { z } from 'zod'
 import { InputError } from '../production/model/input-error.ts'
 import { probeSettings, serverSettings } from '../production/read/settings.ts'
 import { modelSettings } from './agent/settings.ts'
+import { chatSettings } from './chat/settings.ts'
 import { httpSettings } from './edges/http/settings.ts'
 import { knowledgeSettings } from './knowledge/settings.ts'
 import { retentionSettings } from './ledger/retention-settings.ts'
@@ -34,6 +35,8 @@ export const connectionSettings = z.strictObject({
   messageKinds: z.array(z.strictObject({ className: name, idField: name, keyFields: z.array(name).default([]) })).default([]),
   declaredSettings: z.array(z.strictObject({ item: name, setting: name, value: z.string() })).default([]),
   processingId: z.string().optional(),
+  /** The namespace's pages in the Management Portal, for links. Left out, `/csp/` and the namespace on `server.url`. */
+  portalUrl: z.url({ protocol: /^https?$/ }).optional(),
   watch: watchSettings.prefault({}),
   policy: policySettings.prefault({}),
   /** Fields of the site's own message classes that hold no patient data, and so are never masked. */
@@ -48,6 +51,7 @@ const configSchema = z.strictObject({
   ).default({}),
   model: modelSettings.prefault({}),
   knowledge: knowledgeSettings.prefault({}),
+  chat: chatSettings.prefault({}),
   retention: retentionSettings.prefault({}),
   notifications: notificationSettings.prefault({}),
   prices: priceSettings.optional(),

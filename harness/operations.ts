@@ -1,13 +1,19 @@
 import type { z } from 'zod'
 import { accessOperations } from './access/operations.ts'
+import { chatOperations } from './chat/operations.ts'
 import { runOperations } from './runs/operations.ts'
 import { proofOperations } from './runs/proof-operations.ts'
 import { statusOperations } from './status.ts'
+import { viewOperations } from './views/operations.ts'
+import { uploadOperations } from './views/upload-operations.ts'
 
 /** Everything that the HTTP API offers. */
 export const OPERATIONS = [
   ...statusOperations,
+  ...viewOperations,
+  ...uploadOperations,
   ...accessOperations,
+  ...chatOperations,
   ...proofOperations,
   ...runOperations
 ] as const

@@ -1,11 +1,13 @@
 import { sessionsSchema } from './access/sign-in.ts'
 import { accessSchema } from './access/store.ts'
 import { knowledgeSchema } from './knowledge/store.ts'
+import { chatsSchema } from './chat/store.ts'
 import { eventsSchema } from './ledger/events.ts'
 import { foldersSchema } from './ledger/folders.ts'
 import { leasesSchema } from './ledger/leases.ts'
 import { ledgerSchema, type Schema } from './ledger/ledger.ts'
 import { runsSchema } from './runs/store.ts'
+import { viewsSchema } from './views/store.ts'
 
 /** Every command that opens the ledger loads these files, so they import little. */
 export const SCHEMAS: Schema[] = [
@@ -16,5 +18,7 @@ export const SCHEMAS: Schema[] = [
   sessionsSchema,
   accessSchema,
   knowledgeSchema,
-  runsSchema
+  chatsSchema,
+  runsSchema,
+  viewsSchema
 ]

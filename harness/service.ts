@@ -7,6 +7,7 @@ import { homeSecret } from './access/home-secret.ts'
 import { createMask, type Mask } from './access/mask.ts'
 import type { Model } from './agent/model.ts'
 import { modelName, openModel } from './agent/models.ts'
+import type { AgentFolder } from './chat/catalog.ts'
 import { systemClock, type Clock } from './clock.ts'
 import { connectionSettings, loadConfig, type Config, type ConnectionInput } from './config.ts'
 import { findConnections, type ConnectFlags } from './connecting/connections.ts'
@@ -33,6 +34,8 @@ export interface Service {
   mask: Mask
   productions: Productions
   demo: Demo | null
+  /** The example agents, when the command hands them over. */
+  exampleAgents: AgentFolder | null
   /** The model that is used when none is named; null when checks investigate. */
   modelName: string | null
   /** The named model, or else the configured one; null when there is neither. */
@@ -47,6 +50,7 @@ export interface Service {
 export interface ServiceOptions {
   home: string
   demo?: Demo
+  exampleAgents?: AgentFolder
   clock?: Clock
   /** A name overrides the configured model, `false` means none, and tests pass a model itself. */
   model?: string | false | Model
@@ -55,7 +59,7 @@ export interface ServiceOptions {
   connect?: ConnectFlags
 }
 
-export function openService ({ home, demo, clock = systemClock, model, logLevel = 'warn', connect }: ServiceOptions): Service {
+export function openService ({ home, demo, exampleAgents, clock = systemClock, model, logLevel = 'warn', connect }: ServiceOptions): Service {
   mkdirSync(home, { recursive: true, mode: 0o700 })
   const config = loadConfig(home)
   if (demo) config.connections = z.record(z.string(), connectionSettings).parse(demo.connections)
@@ -82,6 +86,7 @@ export function openService ({ home, demo, clock = systemClock, model, logLevel 
     mask,
     productions,
     demo: demo ?? null,
+    exampleAgents: exampleAgents ?? null,
     modelName: defaultName,
     closing: closing.signal,
     async model (name = defaultName ?? undefined) {

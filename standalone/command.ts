@@ -13,6 +13,8 @@ import { progress, type OutputOptions } from './output.ts'
 
 export interface ServiceFlags extends OutputOptions, ConnectFlags {
   demo?: boolean
+  /** Offer the example agents even without `demo`. */
+  exampleAgents?: boolean
   from?: string
   timeZone?: string
   dateOrder?: 'day-first' | 'month-first'
@@ -38,7 +40,8 @@ export async function withService<T> (flags: ServiceFlags, work: (shell: Shell) 
   const home = defaultHome()
   const demo = flags.demo ? await (await import('./demo/attach.ts')).attachDemo(home) : undefined
   opened.defer(async () => await demo?.stop())
-  const service = openService({ home, demo, model: flags.model, connect: flags })
+  const exampleAgents = flags.demo || flags.exampleAgents ? (await import('./demo/agents.ts')).exampleAgents() : undefined
+  const service = openService({ home, demo, exampleAgents, model: flags.model, connect: flags })
   opened.defer(() => service.close())
   service.productions.onProgress = progress
 

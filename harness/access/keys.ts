@@ -127,6 +127,10 @@ function countDespiteRollback (service: Service, count: () => void): void {
   }))
 }
 
+/** Takes out whatever is written as an issued key is, so that no model sees one that a person pastes. */
+export const redactKeys = (text: string): string =>
+  text.replace(new RegExp(`\\b[${KEY_CHARACTERS}]{5}(?:-[${KEY_CHARACTERS}]{5}){3}\\b`, 'g'), '‹redacted›')
+
 const normalised = (key: string): string => key.replace(/[\s-]/g, '').toUpperCase()
 
 const refused = (code: KeyRefusal, message = REFUSALS[code]): Spending => ({ kind: 'refused', code, message })

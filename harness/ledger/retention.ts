@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises'
 import type { Job } from '../background.ts'
+import { chatsUnusedSince, deleteChats } from '../chat/store.ts'
 import { hasEvidence, loadEvidence, loadRun, saveRun } from '../runs/store.ts'
 import type { Service } from '../service.ts'
 import { appendEvent } from './events.ts'
@@ -18,6 +19,7 @@ export async function applyRetention (service: Service, signal: AbortSignal): Pr
   // The ledger's usual setting leaves the contents of freed pages in the file.
   ledger.db.exec('PRAGMA secure_delete = ON')
   try {
+    deleteChats(ledger, chatsUnusedSince(ledger, before))
     const old = ledger.all<{ id: string }>(
       `SELECT id FROM runs
        WHERE startedAt < ? AND NOT EXISTS (SELECT 1 FROM events WHERE subject = runs.id AND type = 'run.expired')`, before)
