@@ -8,6 +8,8 @@ import { startSandbox } from '../../fixtures/sandbox/sandbox.ts'
 import { readEvidence } from '../../harness/productions.ts'
 import { readError } from '../../production/model/errors.ts'
 import { findMessages } from '../../production/read/find.ts'
+import { toSqlite } from '../../production/read/sqlite-dialect.ts'
+import { selectHeaders } from '../../production/read/statements.ts'
 import { survey } from '../../verifier/survey.ts'
 import { testService } from '../support/service.ts'
 import { idsAt, START } from './site.ts'
@@ -130,4 +132,21 @@ t.test('a filled history is healthy, searchable and in step with time, and the p
   t.equal(namespace.resend(2), 3001)
   await sandbox.settle()
   t.equal(idsAt(systems.pharmacy).length, 301)
+})
+
+t.test('after a fill, each of the reader\'s filters is served by the index that narrows it most', async t => {
+  const { sandbox, namespace } = await busyHospital({ headers: 100 })
+  t.teardown(() => sandbox.stop())
+  const statuses = ['error', 'suspended']
+  for (const [query, index] of [
+    [{ statuses }, 'header_status'],
+    [{ targets: ['To_Lab'] }, 'header_target'],
+    [{ statuses, targets: ['To_Lab'] }, 'header_target_status'],
+    [{ statuses, sources: ['From_PAS'], afterId: 5 }, 'header_source_status'],
+    [{ statuses, sessionIds: [1, 3] }, 'header_session'],
+    [{ bodyIds: ['1', '3'], targets: ['To_Lab'] }, 'header_body']
+  ]) {
+    const { sql, parameters } = selectHeaders({ ...query, limit: 100 })
+    t.match(namespace.rows(`EXPLAIN QUERY PLAN ${toSqlite(sql)}`, ...parameters)[0].detail, `USING INDEX ${index} (`)
+  }
 })

@@ -1,3 +1,5 @@
+import { mkdtempSync } from 'node:fs'
+import { join } from 'node:path'
 import fc from 'fast-check'
 import t from 'tap'
 import { productionClass } from '../../fixtures/sandbox/classes.ts'
@@ -22,8 +24,9 @@ t.test('a setting that is written is read back, and no other item changes', asyn
 
 t.test('wherever a restart falls, every message arrives, in order, and only the one in hand may arrive twice', async t => {
   const ids = ['M1', 'M2', 'M3', 'M4']
+  const home = temporaryHome()
   await t.resolves(fc.assert(fc.asyncProperty(fc.integer({ min: 0, max: 60 }), async stopAfterMs => {
-    const directory = temporaryHome()
+    const directory = mkdtempSync(join(home, 'run-'))
     const first = await site(t, { directory })
     first.lab.behave({ kind: 'accept', afterMs: 6 })
     for (const id of ids) first.namespace.submit('In', adt(id))
