@@ -20,6 +20,8 @@ export interface Production {
   receipts: Receipts
   /** For a folder, the tables that it lacks and the SQL that exports them. */
   missing: Array<{ table: string, sql: string }>
+  /** Lets time pass between two readings of live state. Only a production on a virtual clock has its own. */
+  pause?: (durationMs: number) => Promise<void>
   intent (): Intent
   close (): Promise<void>
 }
@@ -58,6 +60,13 @@ export class Productions {
       production.catch(() => this.#open.delete(name))
     }
     return await production
+  }
+
+  /** Closes one, so that its files can be removed. */
+  async forget (name: string): Promise<void> {
+    const production = this.#open.get(name)
+    this.#open.delete(name)
+    await Promise.allSettled([production?.then(open => open.close())])
   }
 
   async close (): Promise<void> {
@@ -125,8 +134,8 @@ export async function readEvidence (
   production: Production, scope: Scope, options: { reader: 'investigator' | 'verifier', statements?: Statements, signal?: AbortSignal }
 ): Promise<Evidence> {
   const { expected = [], corrections = [], words = [] } = options.statements ?? {}
-  const receipts: Receipts = async (targets, id, signal) => {
-    const probed = await production.receipts(targets, id, signal)
+  const receipts: Receipts = async (targets, id, signal, sent) => {
+    const probed = await production.receipts(targets, id, signal, sent)
     // A destination's own records outrank anyone's word about them.
     const answered = new Set(probed.rows.filter(row => row.status !== 'unknown').map(row => row.target))
     const spoken = words.filter(word => !answered.has(word.target))
@@ -134,7 +143,8 @@ export async function readEvidence (
     return { ...probed, rows: [...probed.rows.filter(row => !spoken.some(word => word.target === row.target)), ...spoken] }
   }
   const source = options.reader === 'verifier' ? production.verifierSource : production.source
-  return await gather(source, scope, { intent: { ...production.intent(), expected, corrections }, receipts, signal: options.signal })
+  const intent = { ...production.intent(), expected, corrections }
+  return await gather(source, scope, { intent, receipts, signal: options.signal, pause: production.pause })
 }
 
 function intentOf ({ expectations, messageKinds, declaredSettings, processingId }: Connection): Intent {

@@ -18,7 +18,9 @@ export class AtelierFault extends Error {
 }
 
 /** For an answer that is not Atelier's own. Its body is never quoted: a front web server may have written anything there. */
-export function faultOfStatus (status: number, { url, username, namespace }: { url: string, username: string, namespace?: string }): AtelierFault {
+export function faultOfStatus (
+  status: number, { url, username, namespace }: { url: string, username: string, namespace?: string }
+): AtelierFault {
   const fault = (code: FaultCode, message: string) => new AtelierFault(code, `${url} answered ${status}: ${message}`)
   if (status === 401) {
     return fault('login_refused', `it refused the login of ${username}. Check the password, that the account is enabled, and that ` +

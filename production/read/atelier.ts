@@ -105,7 +105,8 @@ export class Atelier {
   async request (method: string, path: string, options: RequestOptions = {}): Promise<AtelierResponse> {
     const signal = options.signal ?? currentSignal()
     const opening = this.#open()
-    let response = await this.#call(await unlessAborted(opening, this.#ready === opening ? undefined : signal), method, path, { ...options, signal })
+    const session = await unlessAborted(opening, this.#ready === opening ? undefined : signal)
+    let response = await this.#call(session, method, path, { ...options, signal })
     if (response.status === 401) {
       if (this.#session === opening) this.#session = undefined
       response = await this.#call(await unlessAborted(this.#open(), signal), method, path, { ...options, signal })
@@ -148,7 +149,8 @@ export class Atelier {
     if (!isObject(content) || typeof content.api !== 'number') throw faultOfStatus(response.status, { ...this.#settings, namespace: undefined })
     const list = (value: unknown): unknown[] => Array.isArray(value) ? value : []
     const interoperability = list(content.features).some(feature => isObject(feature) && feature.name === 'ENSEMBLE' && Boolean(feature.enabled))
-    const info = { version: text(content.version), id: text(content.id), api: content.api, interoperability, namespaces: list(content.namespaces).map(text) }
+    const namespaces = list(content.namespaces).map(text)
+    const info = { version: text(content.version), id: text(content.id), api: content.api, interoperability, namespaces }
     this.#documents.clear()
     return { info, cookies, authorization }
   }

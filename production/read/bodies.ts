@@ -42,7 +42,8 @@ export function bodyReader (query: Query): { bodies: Source['bodies'], tableOf (
   async function bodies (className: string, given: string[]): Promise<Read<Body>> {
     const ids = distinct(given)
     if (ids.length === 0) return { rows: [] }
-    const bodyOf = (row: Row, parsed: Parsed): Body => ({ ref: bodyRef(className, text(row.BodyRowId)), className, id: text(row.BodyRowId), ...parsed })
+    const bodyOf = (row: Row, parsed: Parsed): Body =>
+      ({ ref: bodyRef(className, text(row.BodyRowId)), className, id: text(row.BodyRowId), ...parsed })
     const stock = STOCK.get(className)
     const table = stock ? { name: '' } : await tableOf(className)
     if ('gap' in table) return { rows: [], gap: table.gap }
@@ -61,7 +62,8 @@ export function bodyReader (query: Query): { bodies: Source['bodies'], tableOf (
 async function readFields (query: Query, table: string, ids: string[], bodyOf: (row: Row, parsed: Parsed) => Body): Promise<Read<Body>> {
   const { rows, gap } = await readRows(query, selectFields(table, ids))
   const lost = distinct(rows.flatMap(row => Object.keys(row).filter(column => isLost(row[column])))).filter(isIdentifier)
-  const again = await fewAtOnce(lost.length === 0 ? [] : inParts(ids, LONG_BODIES_MAX), part => readRows(query, selectLongFields(table, lost, part)))
+  const again = await fewAtOnce(lost.length === 0 ? [] : inParts(ids, LONG_BODIES_MAX),
+    part => readRows(query, selectLongFields(table, lost, part)))
   const texts = new Map(again.flatMap(read => read.rows).map(row => [text(row.BodyRowId), row]))
   return readOf(rows.map(row => {
     const long = texts.get(text(row.BodyRowId))
@@ -96,5 +98,6 @@ function streamOf (row: Row): Parsed {
 /** The bodies that these headers, or other records, name. */
 export async function bodiesOf (source: Source, holders: Array<{ bodyClass: string, bodyId: string }>): Promise<Read<Body>> {
   const byClass = Map.groupBy(holders.filter(holder => holder.bodyClass !== '' && holder.bodyId !== ''), holder => holder.bodyClass)
-  return merged(...await Promise.all([...byClass].map(([className, group]) => source.bodies(className, group.map(holder => holder.bodyId)))))
+  return merged(...await Promise.all([...byClass].map(([className, group]) =>
+    source.bodies(className, group.map(holder => holder.bodyId)))))
 }

@@ -50,7 +50,9 @@ function parseDocument ({ name, text, revision }: Document, zone: string | numbe
     const definitions = parseDefinitions(text, name)
     const changedAt = zone === undefined ? null : localTime(revision, zone)
     const { productions, rules, transforms, processes } = definitions
-    for (const each of [...productions, ...rules, ...transforms, ...processes]) Object.assign(each, { revision }, changedAt && { changedAt })
+    for (const each of [...productions, ...rules, ...transforms, ...processes]) {
+      Object.assign(each, { revision }, changedAt && { changedAt })
+    }
     return definitions
   } catch (error) {
     if (error instanceof InputError) return noDefinitions()
@@ -92,7 +94,8 @@ function tablesNamedIn ({ rules, transforms, processes }: Definitions, condition
   const calls = [...conditions, ...rules.flatMap(expressionsOf)].flatMap(expression => [...expression.matchAll(LOOKUP_CALL)])
   return distinct([
     ...calls.map(call => (call[1] ?? '').replaceAll('""', '"')),
-    ...[...transforms, ...processes].flatMap(each => each.tables ?? each.assignments.flatMap(({ lookups }) => lookups.map(({ table }) => table)))
+    ...[...transforms, ...processes].flatMap(each =>
+      each.tables ?? each.assignments.flatMap(({ lookups }) => lookups.map(({ table }) => table)))
   ])
 }
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Definitions } from '../model/definitions/types.ts'
-import type { Evidence, Intent, Origin, Scope } from '../model/evidence.ts'
+import type { Evidence, Intent, Origin, Scope, Window } from '../model/evidence.ts'
 import { identityOf } from '../model/identity.ts'
 import { intendedTargets } from '../model/intent.ts'
 import { type Body, bodyRef, type Header, type Read, type Reading, type Receipt } from '../model/records.ts'
@@ -11,7 +11,7 @@ import { findMessages } from './find.ts'
 import { readNearby, readTroubleIn } from './nearby.ts'
 import { distinct, merged, readOf } from './reads.ts'
 import { kindsFor, readRelated } from './related.ts'
-import { isUnfinished, readSessionHeaders, readSessionRows, withRetention } from './session.ts'
+import { isUnfinished, readSessionHeaders, readSessionRows, spanOf, withRetention } from './session.ts'
 import type { Receipts, Source } from './source.ts'
 
 export interface GatherOptions {
@@ -40,7 +40,9 @@ export async function gather (source: Source, scope: Scope, options: GatherOptio
   })
 }
 
-async function gatherSession (source: Source, origin: Origin, scope: Scope, first: Read<Header>, options: GatherOptions): Promise<Gathered> {
+async function gatherSession (
+  source: Source, origin: Origin, scope: Scope, first: Read<Header>, options: GatherOptions
+): Promise<Gathered> {
   const { intent, signal, readingGapMs = READING_GAP_MS, pause = ms => sleep(ms, undefined, { signal }) } = options
   const waitedOn = (headers: Read<Header>) => headers.rows.filter(isUnfinished).map(header => header.target)
   let headers = first
@@ -74,24 +76,25 @@ async function gatherSession (source: Source, origin: Origin, scope: Scope, firs
     missed.some(name => namesDefinitions(ownDefinitions, name)) ? source.definitions([...items, ...missed], conditions) : ownDefinitions,
     readRelated(source, inbound, body, kinds),
     readNearby(source, { headers: headers.rows, missed, readings: readings.rows, now: gatheredAt, oldest }),
-    askDestinations(options, headers.rows, missed, idOf, idOf(inbound) ?? scope.id)
+    askDestinations(options, headers.rows, missed, idOf, idOf(inbound) ?? scope.id, spanOf(headers.rows, gatheredAt))
   ])
   // An item may log under the session's id long after its last header.
   const [own, others] = [true, false].map(wanted => nearby.logs.rows.filter(row => (row.sessionId === inbound.sessionId) === wanted))
   const session = withRetention({ ...rows, headers, logs: merged(rows.logs, { rows: own ?? [] }) }, definitions, oldest)
-  return {
-    gatheredAt, session, related, nearby: { ...nearby, logs: readOf(others ?? [], nearby.logs.gap) }, search: null, definitions, readings, receipts, oldest
-  }
+  const around = { ...nearby, logs: readOf(others ?? [], nearby.logs.gap) }
+  return { gatheredAt, session, related, nearby: around, search: null, definitions, readings, receipts, oldest }
 }
 
 async function gatherAbsence (source: Source, scope: Scope, headers: Read<Header>, options: GatherOptions): Promise<Gathered> {
   const { intent } = options
-  const [gatheredAt, oldest, definitions, readings] = await Promise.all([source.now(), source.oldest(), source.definitions([]), source.readings([])])
+  const [gatheredAt, oldest, definitions, readings] = await Promise.all([
+    source.now(), source.oldest(), source.definitions([]), source.readings([])
+  ])
   const window = scope.window ?? { from: shifted(gatheredAt, -86_400_000), to: gatheredAt }
   const [[found], logs, receipts] = await Promise.all([
     findMessages(source, scope.id === null ? [] : [scope.id], { kinds: intent.messageKinds, window }),
     readTroubleIn(source, window, oldest),
-    askDestinations(options, [], intent.expected, () => null, scope.id)
+    askDestinations(options, [], intent.expected, () => null, scope.id, window)
   ])
   const none = <T>(): Read<T> => readOf<T>([], headers.gap)
   return {
@@ -109,7 +112,8 @@ async function gatherAbsence (source: Source, scope: Scope, headers: Read<Header
 
 function intendedFor (inbound: Header, body: Body, intent: Intent, definitions: Definitions, { utcOffsetMinutes }: Origin): string[] {
   const localTime = utcOffsetMinutes === null ? undefined : shifted(inbound.created, utcOffsetMinutes * 60_000).slice(0, 19).replace('T', ' ')
-  return intendedTargets(intent, { content: body, className: body.className, source: inbound.source, cut: body.cut, localTime }, definitions).targets
+  const message = { content: body, className: body.className, source: inbound.source, cut: body.cut, localTime }
+  return intendedTargets(intent, message, definitions).targets
 }
 
 function namesDefinitions (definitions: Definitions, name: string): boolean {
@@ -119,14 +123,17 @@ function namesDefinitions (definitions: Definitions, name: string): boolean {
 
 /** A transformation may give a message a new id, so each destination is asked about the id that was sent to it. */
 async function askDestinations (
-  { receipts, signal }: GatherOptions, headers: Header[], missed: string[], idOf: (header: Header) => string | null, inboundId: string | null
+  { receipts, signal }: GatherOptions, headers: Header[], missed: string[], idOf: (header: Header) => string | null,
+  inboundId: string | null, during: Window
 ): Promise<Read<Receipt>> {
   if (!receipts) return { rows: [] }
   const sent = headers.filter(header => header.type === 'request' && DESTINATION_TYPES.includes(header.targetType))
-  const ids = new Map([...missed.map(target => [target, inboundId] as const), ...sent.map(header => [header.target, idOf(header) ?? inboundId] as const)])
+  const ids = new Map([
+    ...missed.map(target => [target, inboundId] as const), ...sent.map(header => [header.target, idOf(header) ?? inboundId] as const)
+  ])
   const targetsById = Map.groupBy(ids.keys(), target => ids.get(target) ?? null)
   const reads = await Promise.all([...targetsById].map(async ([id, targets]) =>
-    id === null ? readOf<Receipt>([], 'unavailable') : await receipts(targets, id, signal)))
+    id === null ? readOf<Receipt>([], 'unavailable') : await receipts(targets, id, signal, during)))
   return readOf(reads.flatMap(read => read.rows), reads.find(read => read.gap)?.gap)
 }
 

@@ -71,11 +71,14 @@ async function around<T extends { ref: string, id: number }> (
     read({ window: onwards, limit: caps.after })
   ])
   if (after.gap !== 'cut') return merged(before, after)
-  return merged(before, { rows: after.rows }, await read({ window: onwards, afterId: after.rows.at(-1)?.id, limit: caps.newest, newestFirst: true }))
+  const newest = await read({ window: onwards, afterId: after.rows.at(-1)?.id, limit: caps.newest, newestFirst: true })
+  return merged(before, { rows: after.rows }, newest)
 }
 
 /** What is in hand, or first in line, where the session waits. It may be far older than the window. */
-async function readBlocking (source: Source, session: Header[], readings: Reading[], now: string): Promise<{ headers: Read<Header>, logs: Read<LogRow> }> {
+async function readBlocking (
+  source: Source, session: Header[], readings: Reading[], now: string
+): Promise<{ headers: Read<Header>, logs: Read<LogRow> }> {
   const waitedOn = session.filter(isUnfinished).map(header => header.target)
   const ids = distinct(readings.flatMap(reading => reading.hosts).filter(host => waitedOn.includes(host.item))
     .flatMap(host => [...host.jobs.flatMap(job => job.activeMessage ?? []), ...host.queueHead.slice(0, 1)]))

@@ -38,7 +38,8 @@ export function readerOver (database: RecordDatabase): Source {
     const [found, edges] = await Promise.all([
       readRows(query, selectMentions(table.name, { ...mention, fields })), readRows(query, selectEdges(mention))
     ])
-    return { ...capped(found, mention.limit, headerOf), before: utcTime(edges.rows[0]?.TimeBefore), after: utcTime(edges.rows[0]?.TimeAfter) }
+    const [edge] = edges.rows
+    return { ...capped(found, mention.limit, headerOf), before: utcTime(edge?.TimeBefore), after: utcTime(edge?.TimeAfter) }
   }
 
   return {
@@ -66,7 +67,9 @@ export function readerOver (database: RecordDatabase): Source {
 const capped = <T>({ rows, gap }: Read<Row>, limit: number, parse: (row: Row) => T): Read<T> =>
   readOf(rows.slice(0, limit).map(parse), gap ?? (rows.length > limit ? 'cut' : undefined))
 
-async function readTable<Filter extends Page, T extends Numbered> (query: Query, table: Table<Filter, T>, filter: Filter): Promise<Read<T>> {
+async function readTable<Filter extends Page, T extends Numbered> (
+  query: Query, table: Table<Filter, T>, filter: Filter
+): Promise<Read<T>> {
   assert(Number.isSafeInteger(filter.limit) && filter.limit >= 0, 'A limit is a whole number')
   const lists = Object.entries(filter).filter((entry): entry is [string, unknown[]] => Array.isArray(entry[1]))
   if (lists.some(([, values]) => values.length === 0)) return { rows: [] }
@@ -77,7 +80,9 @@ async function readTable<Filter extends Page, T extends Numbered> (query: Query,
   return readOf(whole.rows.slice(0, filter.limit), whole.gap ?? (whole.rows.length > filter.limit ? 'cut' : undefined))
 }
 
-async function readPages<Filter extends Page, T extends Numbered> (query: Query, table: Table<Filter, T>, filter: Filter): Promise<Read<T>> {
+async function readPages<Filter extends Page, T extends Numbered> (
+  query: Query, table: Table<Filter, T>, filter: Filter
+): Promise<Read<T>> {
   const rows: T[] = []
   for (;;) {
     const limit = Math.min(PAGE_ROWS, filter.limit - rows.length)

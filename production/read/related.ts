@@ -53,14 +53,17 @@ async function readCandidates (source: Source, inbound: Header, body: Body, valu
   const kind = kinds.find(each => each.className === body.className)
   const fields = kind ? [kind.idField, ...kind.keyFields] : []
   const [close, entries] = await Promise.all([
-    source.mentions({ className: body.className, fields, values: values.slice(0, VALUES_MAX), nearId: inbound.id, reach: REACH, limit: CANDIDATES_MAX }),
+    source.mentions({
+      className: body.className, fields, values: values.slice(0, VALUES_MAX), nearId: inbound.id, reach: REACH, limit: CANDIDATES_MAX
+    }),
     body.className === HL7_CLASS ? source.indexed(values, { fields: INDEXED_FIELDS, limit: CANDIDATES_MAX }) : readOf([], undefined)
   ])
   const bodyIds = distinct(entries.rows.map(entry => entry.bodyId))
   const unseen = bodyIds.filter(id => id !== body.id && !close.rows.some(header => header.bodyId === id))
   const carriers = await source.headers({ bodyIds: unseen, bodyClass: HL7_CLASS, requestsOnly: true, limit: HEADERS_MAX })
   const far = readOf(carriers.rows.filter(header => header.sourceType === 'service' || header.id === header.sessionId), carriers.gap)
-  const stoppedShort = [close.before, close.after].some(edge => edge !== null && Math.abs(Date.parse(edge) - Date.parse(inbound.created)) < RELEVANT_MS)
+  const stoppedShort = [close.before, close.after]
+    .some(edge => edge !== null && Math.abs(Date.parse(edge) - Date.parse(inbound.created)) < RELEVANT_MS)
   const covered = bodyIds.includes(body.id) ? entries.gap : stoppedShort ? 'cut' : undefined
   return merged(close, far, readOf<Header>([], covered))
 }
@@ -74,5 +77,8 @@ function closenessOf (own: Identity, other: Identity): number {
 /** One patient or order number travels in different segments in different messages. */
 const subjectOf = (field: string): string => field.replace(/^MRG:1/, 'PID:3').replace(/^OBR/, 'ORC')
 
-const withGap = ({ headers, logs, bodies }: Records, gap: Gap | undefined): Records =>
-  ({ headers: readOf(headers.rows, headers.gap ?? gap), logs: readOf(logs.rows, logs.gap ?? gap), bodies: readOf(bodies.rows, bodies.gap ?? gap) })
+const withGap = ({ headers, logs, bodies }: Records, gap: Gap | undefined): Records => ({
+  headers: readOf(headers.rows, headers.gap ?? gap),
+  logs: readOf(logs.rows, logs.gap ?? gap),
+  bodies: readOf(bodies.rows, bodies.gap ?? gap)
+})

@@ -27,13 +27,16 @@ export async function scanBodies (source: Source, values: string[], options: Sca
   let beforeId: number | undefined
   for (;;) {
     const page = await source.headers({ window: options.window, requestsOnly: true, newestFirst: true, beforeId, limit: PAGE_ROWS })
-    const carriers = Map.groupBy(page.rows.filter(header => !ENGINE_CLASS.test(header.bodyClass)), header => bodyRef(header.bodyClass, header.bodyId))
-    const bodies = await bodiesOf(source, [...carriers.values()].flat())
+    const messages = page.rows.filter(header => !ENGINE_CLASS.test(header.bodyClass))
+    const carriers = Map.groupBy(messages, header => bodyRef(header.bodyClass, header.bodyId))
+    const bodies = await bodiesOf(source, messages)
     gap ??= bodies.gap
     for (const body of bodies.rows) {
       applies ||= valueOf(body, options.field ?? '') !== undefined
       if (body.cut && options.field?.startsWith('MSH') !== true) gap ??= 'unavailable'
-      for (const found of valuesIn(body, wanted, options)) hits.push(...(carriers.get(body.ref) ?? []).map(header => ({ ...found, header })))
+      for (const found of valuesIn(body, wanted, options)) {
+        hits.push(...(carriers.get(body.ref) ?? []).map(header => ({ ...found, header })))
+      }
     }
     read += bodies.rows.length || page.rows.length
     beforeId = page.rows.at(-1)?.id

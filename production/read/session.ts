@@ -69,6 +69,12 @@ export async function readLogsOf (source: Source, headers: Header[], now: string
   return merged(...reads, readOf<LogRow>([], windows.length > WINDOWS_MAX ? 'cut' : undefined))
 }
 
+/** From just before the first of these headers until just after the last was done with. */
+export function spanOf (headers: Header[], now: string): Window {
+  const windows = busyTimes(headers, now)
+  return { from: windows[0]?.from ?? now, to: windows.at(-1)?.to ?? now }
+}
+
 function busyTimes (headers: Header[], now: string | null): Window[] {
   const windows: Window[] = []
   for (const header of headers.toSorted((a, b) => a.created.localeCompare(b.created))) {
@@ -89,7 +95,7 @@ async function readArchive (source: Source, headers: Header[], now: string, defi
   const archiving = edges.filter(item => isOn(effectiveSetting(definitions, item, 'ArchiveIO')?.value ?? ''))
   const [first] = headers
   if (!first || (archiving.length === 0 && (await source.origin()).kind !== 'exports')) return { rows: [], gap: 'not-kept' }
-  const to = busyTimes(headers, now).at(-1)?.to ?? now
+  const { to } = spanOf(headers, now)
   const { rows, gap } = await source.io(first.sessionId, { from: shifted(first.created, -ARCHIVE_LEAD_MS), to })
   const unseen = edges.filter(item => !rows.some(row => row.item === item))
   if (unseen.some(item => !archiving.includes(item))) return readOf(rows, gap === 'cut' ? gap : 'not-kept')
@@ -109,5 +115,6 @@ export function withRetention (session: Session, definitions: Definitions, oldes
   const unlogged = routers.filter(header => !ruleLogs.rows.some(row => row.headerId === null ? ['', header.target].includes(row.item) : row.headerId === header.id))
   const errorsOnly = unlogged.some(header => !/[rdca]/.test(effectiveSetting(definitions, header.target, 'RuleLogging')?.value || 'r'))
   const ruleGap = errorsOnly ? 'not-kept' : unlogged.length > 0 ? purge(oldest.ruleLogs, ruleLogs.rows) : undefined
-  return { ...session, logs: readOf(logs.rows, logs.gap ?? purge(oldest.logs, logs.rows)), ruleLogs: readOf(ruleLogs.rows, ruleLogs.gap ?? ruleGap) }
+  const logGap = logs.gap ?? purge(oldest.logs, logs.rows)
+  return { ...session, logs: readOf(logs.rows, logGap), ruleLogs: readOf(ruleLogs.rows, ruleLogs.gap ?? ruleGap) }
 }

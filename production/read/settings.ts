@@ -80,7 +80,9 @@ export const probeSettings = z.discriminatedUnion('kind', [
     target: name,
     file: name,
     /** The name under which the table lists this target. Left out, the target's own. */
-    destination: name.optional()
+    destination: name.optional(),
+    /** The zone of times that name none. */
+    timeZone: timeZone.optional()
   })
 ])
 

@@ -66,5 +66,8 @@ export interface Source {
   close (): Promise<void>
 }
 
-/** Asks destinations about an id. A target with no probe gives no row. */
-export type Receipts = (targets: string[], id: string, signal?: AbortSignal) => Promise<Read<Receipt>>
+/**
+ * Asks destinations about an id. A target with no probe gives no row. `sent` is when the message may have reached them: a saved table
+ * that lacks the id says `absent` only if it spans that time.
+ */
+export type Receipts = (targets: string[], id: string, signal?: AbortSignal, sent?: Window) => Promise<Read<Receipt>>

@@ -16,14 +16,19 @@ const captureRecords = defineOperation({
   role: 'approver',
   effect: 'write',
   input: z.strictObject({
-    connection: z.string().optional(), directory: z.string(), mask: z.boolean(), sinceMs: z.number(), sessionIds: z.array(z.int()).optional()
+    connection: z.string().optional(),
+    directory: z.string(),
+    mask: z.boolean(),
+    sinceMs: z.number(),
+    sessionIds: z.array(z.int()).optional()
   }),
   output: shaped<Captured>('The folder, and the rows of each table.'),
-  async run ({ connection, directory, mask, sinceMs, sessionIds }, { service, signal }) {
+  async run ({ connection, directory, mask, sinceMs, sessionIds }, { service, signal, progress }) {
     const { source, receipts, intent } = await service.productions.open(connection)
     const to = await source.now()
     const scope = sessionIds ? { sessionIds } : { window: { from: new Date(Date.parse(to) - sinceMs).toISOString(), to } }
-    return await capture(source, directory, { ...scope, receipts, signal, intent: intent(), mask: mask ? service.mask : undefined })
+    const masking = mask ? service.mask : undefined
+    return await capture(source, directory, { ...scope, receipts, signal, intent: intent(), mask: masking, onProgress: progress })
   }
 })
 
@@ -45,7 +50,7 @@ function render ({ directory, sessions, masked, tables }: Captured): string[] {
     `Captured ${sessions} session${sessions === 1 ? '' : 's'} in ${directory}.`,
     ...table(Object.entries(tables).map(([name, { rows, gap }]) => [`  ${name}`, rows, gap ?? ''])),
     masked ? 'Patient data is masked.' : 'The folder holds patient data. Add --mask for one that can be shared.',
-    'Read it with: isaiah investigate --from DIR --session N'
+    `Read it with: isaiah investigate --from ${directory} --session N`
   ]
 }
 

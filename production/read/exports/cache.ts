@@ -42,6 +42,8 @@ export interface Contents {
 const VERSION = 1
 const FILES_MAX = 10_000
 const DEPTH_MAX = 8
+/** A smaller folder loads in less time than a thread takes to start. */
+const WORKER_BYTES_MIN = 1_000_000
 
 /** The folder's database, built unless it is there. It gets its name only when it is whole, so a kill or a race leaves none half-built. */
 export async function cachedDatabase (directory: string, options: CacheOptions): Promise<string> {
@@ -74,6 +76,9 @@ export async function cachedDatabase (directory: string, options: CacheOptions):
 }
 
 async function load (request: LoadRequest, onProgress?: (line: string) => void): Promise<void> {
+  if (request.files.reduce((sum, { bytes }) => sum + bytes, 0) < WORKER_BYTES_MIN) {
+    return await (await import('./load.ts')).loadFolder(request, line => onProgress?.(line))
+  }
   const worker = new Worker(new URL('./load-worker' + extname(import.meta.url), import.meta.url), { workerData: request, execArgv: [] })
   let refusal: string | undefined
   worker.on('message', ({ kind, line }: LoadMessage) => kind === 'progress' ? onProgress?.(line) : (refusal = line))

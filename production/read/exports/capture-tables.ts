@@ -11,7 +11,7 @@ import { escapeCell, type Value } from './cells.ts'
 import { UNKNOWN_SIZE } from './hl7-bodies.ts'
 import { DEFAULTS, HEADERS, HL7_MESSAGES, IO_LOG, LOG, LOOKUPS, RULE_LOG, type Shape } from './shapes.ts'
 
-/** Writes records as CSV under IRIS's column names and logical values. Times name their zone, which also keeps them text in a spreadsheet. */
+/** Writes records as CSV under IRIS's column names and logical values. Times name their zone, so a spreadsheet keeps them as text. */
 export class TableWriter {
   readonly #directory: string
   /** By table and heading: rows of one class whose properties differ go to files of their own. */
@@ -32,13 +32,15 @@ export class TableWriter {
 
   logs (rows: LogRow[]): void {
     this.#shaped(LOG, rows.map(row => [
-      row.id, LOG_TYPES.indexOf(row.type) + 1, row.time, row.item, row.sessionId, row.messageId, row.job, row.sourceClass, row.sourceMethod, row.text
+      row.id, LOG_TYPES.indexOf(row.type) + 1, row.time, row.item, row.sessionId, row.messageId, row.job,
+      row.sourceClass, row.sourceMethod, row.text
     ]))
   }
 
   ruleLogs (rows: RuleLogRow[]): void {
     this.#shaped(RULE_LOG, rows.map(row => [
-      row.id, row.sessionId, row.time, row.ruleName, row.ruleSet, row.reason, row.returnValue, Number(row.isError), row.errorText, row.item, row.headerId
+      row.id, row.sessionId, row.time, row.ruleName, row.ruleSet, row.reason, row.returnValue, Number(row.isError),
+      row.errorText, row.item, row.headerId
     ]))
   }
 
@@ -51,11 +53,11 @@ export class TableWriter {
 
   body (body: Body): void {
     if (body.kind === 'hl7') return this.#shaped(HL7_MESSAGES, [[body.id, body.docType, body.cut ? UNKNOWN_SIZE : body.text.length, body.text]])
-    const stream = body.className === 'Ens.StreamContainer'
-    const fields = Object.entries(body.kind === 'text' ? { [stream ? 'StreamGC' : 'StringValue']: body.text } : body.fields)
+    const columnOf = (name: string) => body.className === 'Ens.StreamContainer' && name === 'Stream' ? 'StreamGC' : name
+    const fields = Object.entries(body.kind === 'text' ? { StringValue: body.text } : body.fields)
     // The reader knows a cut value by one character past its limit.
     const values = fields.map(([, value]) => body.cut && value.length >= STREAM_CHARACTERS_MAX ? `${value}…` : value)
-    this.#write(body.className, ['ID', CLASS_COLUMN, ...fields.map(([name]) => name)], [[body.id, body.className, ...values]])
+    this.#write(body.className, ['ID', CLASS_COLUMN, ...fields.map(([name]) => columnOf(name))], [[body.id, body.className, ...values]])
   }
 
   settings ({ lookups, defaults }: Definitions): void {

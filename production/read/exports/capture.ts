@@ -6,7 +6,8 @@ import { noIntent, type Evidence, type Intent, type Window } from '../../model/e
 import { identityOf } from '../../model/identity.ts'
 import { InputError } from '../../model/input-error.ts'
 import type { Gap, Header, Read, Receipt } from '../../model/records.ts'
-import { gather } from '../gather.ts'
+import { gather, type GatherOptions } from '../gather.ts'
+import { isUnfinished } from '../session.ts'
 import type { Page, Receipts, Source } from '../source.ts'
 import { bodyOf, fileName, TableWriter } from './capture-tables.ts'
 import { MANIFEST_VERSION, type Manifest } from './manifest.ts'
@@ -18,13 +19,18 @@ export type CaptureOptions = ({ window: Window } | { sessionIds: number[] }) & {
   /** Says which field identifies a message of the site's own classes. */
   intent?: Intent
   readingGapMs?: number
+  pause?: GatherOptions['pause']
   signal?: AbortSignal
+  onProgress? (line: string): void
 }
 
 export interface Captured { directory: string, sessions: number, masked: boolean, tables: Manifest['tables'] }
 
 const PAGE_ROWS = 1000
 const SESSIONS_AT_ONCE = 100
+const SESSIONS_TOLD = 1000
+/** An old session on a busy server must not bring everything since. */
+const SURROUNDING_REQUESTS_MAX = 10_000
 /** Each id is a question to every probed destination. */
 const RECEIPT_IDS_MAX = 200
 
@@ -57,7 +63,8 @@ class Capture {
   readonly #writer: TableWriter
   readonly #written = new Set<string>()
   readonly #gaps = new Map<string, Gap>()
-  readonly #messageIds = new Set<string>()
+  /** Each message's id, and that id as its written body spells it. */
+  readonly #messageIds = new Map<string, string>()
   readonly #unfinished = new Set<number>()
 
   constructor (source: Source, directory: string, options: CaptureOptions) {
@@ -73,8 +80,10 @@ class Capture {
     const gathered: Evidence[] = []
     for (const id of 'sessionIds' in options ? options.sessionIds : []) gathered.push(await this.#gather(id))
     const capturedAt = await source.now()
-    const windows = 'window' in options ? [options.window] : gathered.map(({ nearby }) => ({ from: nearby.window.from, to: capturedAt }))
-    const sessionIds = new Set(gathered.flatMap(each => [...each.session.headers.rows, ...each.related.headers.rows]).map(row => row.sessionId))
+    const windows = 'window' in options ? [options.window] : []
+    for (const { nearby } of gathered) windows.push(await this.#surroundings(nearby, capturedAt))
+    const sessionIds = new Set(gathered.flatMap(({ session, related }) =>
+      [...session.headers.rows, ...related.headers.rows].map(row => row.sessionId)))
     for (const window of windows) {
       const seen = await this.#table(HEADERS, page => source.headers({ ...page, window }), rows => this.#writer.headers(rows))
       if ('window' in options) for (const header of seen) sessionIds.add(header.sessionId)
@@ -83,7 +92,10 @@ class Capture {
     const definitions = await source.definitions()
     const archives = JSON.stringify([definitions.productions, definitions.defaults]).includes('"ArchiveIO"')
     const ids = [...sessionIds].sort((a, b) => a - b)
-    for (let start = 0; start < ids.length; start += SESSIONS_AT_ONCE) await this.#sessions(ids.slice(start, start + SESSIONS_AT_ONCE), capturedAt, archives)
+    for (let start = 0; start < ids.length; start += SESSIONS_AT_ONCE) {
+      if (start > 0 && start % SESSIONS_TOLD === 0) options.onProgress?.(`Captured ${start} of ${ids.length} sessions`)
+      await this.#sessions(ids.slice(start, start + SESSIONS_AT_ONCE), capturedAt, archives)
+    }
 
     const items = definitions.productions.flatMap(production => production.items.map(item => item.name))
     const [stalled] = gathered.length === 0 ? this.#unfinished : []
@@ -98,7 +110,7 @@ class Capture {
       sessionIds: ids,
       oldest: await source.oldest(),
       readings: this.#mask(readings),
-      receipts: this.#mask(await this.#receipts(items)),
+      receipts: await this.#receipts(items, { from: windows.map(({ from }) => from).sort()[0] ?? capturedAt, to: capturedAt }),
       changedAt: Object.fromEntries(classes.flatMap(({ name, changedAt }) => changedAt === undefined ? [] : [[name, changedAt]])),
       definitions: options.mask ? this.#mask(definitions) : await this.#documents(definitions, classes.map(({ name }) => `${name}.cls`)),
       tables: Object.fromEntries([...new Set([...this.#writer.rows.keys(), ...this.#gaps.keys()])]
@@ -107,10 +119,18 @@ class Capture {
   }
 
   async #gather (sessionId: number): Promise<Evidence> {
-    const { intent = noIntent(), signal, readingGapMs } = this.#options
-    const evidence = await gather(this.#source, { sessionId, id: null, window: null }, { intent, signal, readingGapMs })
+    const { intent = noIntent(), signal, readingGapMs, pause } = this.#options
+    const evidence = await gather(this.#source, { sessionId, id: null, window: null }, { intent, signal, readingGapMs, pause })
     if (evidence.session.headers.rows.length === 0) throw new InputError(`There is no session ${sessionId}. It may have been purged.`)
     return evidence
+  }
+
+  /** Keeps what the investigation saw around a session, and returns the time around it that can be taken whole. */
+  async #surroundings ({ window: { from }, headers, logs }: Evidence['nearby'], to: string): Promise<Window> {
+    this.#writer.headers(this.#mask(this.#fresh(headers.rows)))
+    this.#writer.logs(this.#mask(this.#fresh(logs.rows)))
+    const { rows, gap } = await this.#source.requests({ window: { from, to }, limit: SURROUNDING_REQUESTS_MAX })
+    return { from, to: gap === 'cut' ? rows.at(-1)?.created ?? to : to }
   }
 
   async #sessions (sessionIds: number[], to: string, archives: boolean): Promise<void> {
@@ -125,13 +145,14 @@ class Capture {
       const archived = await this.#table(IO_LOG, () => source.io(id, window), rows => this.#writer.io(rows), Infinity)
       named.push(...archived.flatMap(row => [row.input, row.output]).flatMap(ref => bodyOf(ref) ?? []))
     }
-    for (const row of headers) if (['created', 'queued', 'delivered', 'deferred'].includes(row.status)) this.#unfinished.add(row.sessionId)
+    for (const row of headers) if (isUnfinished(row)) this.#unfinished.add(row.sessionId)
     const requested = new Set(headers.filter(row => row.type === 'request').map(row => `${row.bodyClass} ${row.bodyId}`))
     for (const [className, rows] of Map.groupBy(named.filter(row => row.bodyClass !== '' && row.bodyId !== ''), row => row.bodyClass)) {
       for (const body of this.#fresh((await source.bodies(className, [...new Set(rows.map(row => row.bodyId))])).rows)) {
-        this.#writer.body(this.#mask(body))
-        const { id } = identityOf(body, this.#options.intent?.messageKinds ?? [])
-        if (id !== null && requested.has(`${className} ${body.id}`)) this.#messageIds.add(id)
+        const written = this.#mask(body)
+        this.#writer.body(written)
+        const [id, writtenId] = [body, written].map(each => identityOf(each, this.#options.intent?.messageKinds ?? []).id)
+        if (id && writtenId && requested.has(`${className} ${body.id}`)) this.#messageIds.set(id, writtenId)
       }
     }
   }
@@ -163,10 +184,16 @@ class Capture {
     return { ...latest, rows: [...earlier, ...latest.rows].map((reading, index) => ({ ...reading, ref: `reading:${index + 1}` })) }
   }
 
-  async #receipts (items: string[]): Promise<Receipt[]> {
+  async #receipts (items: string[], sent: Window): Promise<Receipt[]> {
     const { receipts, signal } = this.#options
     const rows: Receipt[] = []
-    for (const id of [...this.#messageIds].slice(-RECEIPT_IDS_MAX)) rows.push(...(await receipts?.(items, id, signal))?.rows ?? [])
+    if (receipts && this.#messageIds.size > RECEIPT_IDS_MAX) {
+      this.#options.onProgress?.(`Destinations are asked about the newest ${RECEIPT_IDS_MAX} messages only. Use --session for an older one.`)
+    }
+    for (const [id, writtenId] of [...this.#messageIds].slice(-RECEIPT_IDS_MAX)) {
+      const answers = this.#mask((await receipts?.(items, id, signal, sent))?.rows ?? [])
+      rows.push(...answers.map(receipt => ({ ...receipt, id: writtenId, ref: `receipt:${receipt.target}:${writtenId}` })))
+    }
     return rows
   }
 

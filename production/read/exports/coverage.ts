@@ -8,9 +8,11 @@ import { HEADERS, IO_LOG, LOG, RULE_LOG, type Shape } from './shapes.ts'
 import { logicalMs, MINUTE_MS } from './times.ts'
 
 interface Session { fromMs: number, toMs: number, whole: boolean }
+type RunColumn = 'firstId' | 'lastId' | 'toMs' | 'runs' | 'newest' | 'ownId'
 
 /** A table that starts or ends this near a session's own start or end was not cut in the middle of it. */
 const SLACK_MS = MINUTE_MS
+const LONG_RUN_IDS = 100
 
 /**
  * A server's table holds every row that it has kept; an export holds the rows that someone selected. This adds a gap to each read that the
@@ -89,7 +91,7 @@ class Coverage {
   #ofSession (shape: Shape, id: number): Gap | undefined {
     const session = this.#session(id)
     if (!session) return this.#isInRun(id) ? undefined : 'unavailable'
-    if (shape === HEADERS) return session.whole ? undefined : 'cut'
+    if (shape === HEADERS) return session.whole && this.#unfiltered(id, session) ? undefined : 'cut'
     const extent = this.#extent(shape)
     if (!extent) return 'unavailable'
     const capped = shape === LOG && this.#contents.cappedLog
@@ -110,6 +112,19 @@ class Coverage {
     return row?.first ? { fromMs: logicalMs(String(row.first)), toMs: logicalMs(String(row.last)), whole: row.whole === 1 } : undefined
   }
 
+  /**
+   * An export of one session is taken to be all of it. In any other, a missing id soon after the session began may be one of its own
+   * headers. The newest run has no end to judge by, so it must be the only one, or too long to be what a filter left.
+   */
+  #unfiltered (id: number, { toMs }: Session): boolean {
+    const run = this.#db.prepare(`SELECT *, (SELECT count(*) FROM export_runs WHERE name = ?1) AS runs,
+      lastId = (SELECT max(ID) FROM "Ens.MessageHeader") AS newest, (SELECT max(ID) FROM "Ens.MessageHeader" WHERE SessionId = ?2) AS ownId
+      FROM export_runs WHERE name = ?1 AND ?2 BETWEEN firstId AND lastId`).get(HEADERS.table, id) as Record<RunColumn, number> | undefined
+    if (this.#contents.oneSession) return true
+    if (!run || run.ownId > run.lastId) return false
+    return run.newest === 1 ? run.runs === 1 || run.lastId - run.firstId >= LONG_RUN_IDS : run.toMs > toMs + SLACK_MS
+  }
+
   /** The id is a header of another session, so there is no session of that number. */
   #isInRun (id: number): boolean {
     return this.#db.prepare('SELECT 1 FROM "Ens.MessageHeader" WHERE ID = ?').get(id) !== undefined
@@ -124,7 +139,7 @@ class Coverage {
   /** One run of ids without a hole spans the time. The newest run may stop early, as a quiet table does, but not before the time begins. */
   #unbroken (shape: Shape, fromMs: number, toMs: number): boolean {
     const extent = this.#extent(shape)
-    const run = this.#db.prepare(`SELECT toMs FROM export_runs WHERE name = ? AND fromMs <= ? ORDER BY fromMs DESC LIMIT 1`)
+    const run = this.#db.prepare('SELECT toMs FROM export_runs WHERE name = ? AND fromMs <= ? ORDER BY fromMs DESC LIMIT 1')
       .get(shape.table, extent?.firstId === 1 ? Math.max(fromMs, extent.fromMs) : fromMs)
     if (!run || !extent) return false
     return Number(run.toMs) >= toMs || (Number(run.toMs) >= extent.toMs && extent.toMs >= Math.max(fromMs, toMs - SLACK_MS))

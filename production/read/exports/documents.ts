@@ -9,12 +9,16 @@ import { all, column, ofShape, type Staged } from './staging.ts'
 
 export interface DefinitionFile { file: string, text: string, definitions: Definitions }
 
+interface Defined { ref: string, name: string, entries?: Array<[string, string]> }
+
 const KINDS = ['productions', 'rules', 'lookups', 'schemas', 'transforms', 'processes'] as const
 
 export const looksLikeDefinitions = (head: string): boolean => /^\s*</.test(head) || /^[ \t]*Class[ \t]+[%\p{L}][\p{L}\d_]*\.[\p{L}\d._]+\s/imu.test(head)
 
 /** Everything that the folder defines, in classes, XML and tables. The production that the headers belong to comes first. */
-export function loadDefinitions (db: DatabaseSync, documents: DefinitionFile[], tables: Staged[], manifest: Manifest | null, notes: string[]): Definitions {
+export function loadDefinitions (
+  db: DatabaseSync, documents: DefinitionFile[], tables: Staged[], manifest: Manifest | null, notes: string[]
+): Definitions {
   const sources = [...documents, ...tables.map(table => ({ file: table.file, text: '', definitions: definedByTable(db, table) }))]
   refuseRivals(sources)
   const definitions = mergeDefinitions(manifest?.definitions ?? noDefinitions(), ...sources.map(source => source.definitions))
@@ -50,7 +54,7 @@ function definedByTable (db: DatabaseSync, table: Staged): Definitions {
 function refuseRivals (sources: DefinitionFile[]): void {
   const seen = new Map<string, { file: string, value: unknown }>()
   for (const { file, definitions } of sources) {
-    for (const defined of KINDS.flatMap((kind): Array<{ ref: string, name: string, entries?: Array<[string, string]> }> => definitions[kind])) {
+    for (const defined of KINDS.flatMap((kind): Defined[] => definitions[kind])) {
       const value = defined.entries ? new Map(defined.entries) : defined
       const earlier = seen.get(defined.ref)
       if (earlier && !isDeepStrictEqual(earlier.value, value)) {

@@ -46,7 +46,9 @@ export async function loadFolder (request: LoadRequest, report: (line: string) =
 
   const onBytes = progressOf(request.files.reduce((sum, { bytes }) => sum + bytes, 0), report)
   const files: Staged[] = []
-  for (const [number, { table, shape }] of tables.entries()) files.push(await stage(db, table, shape, { number, escaped: manifest !== null, onBytes }))
+  for (const [number, { table, shape }] of tables.entries()) {
+    files.push(await stage(db, table, shape, { number, escaped: manifest !== null, onBytes }))
+  }
   const timed = TIMED.flatMap(shape => ofShape(files, shape))
   const clocks = settleClocks(db, timed, request, notes)
   onBytes(Infinity)
@@ -59,9 +61,14 @@ export async function loadFolder (request: LoadRequest, report: (line: string) =
   const newest = manifest?.capturedAt ?? newestTime(db)
   const readings = manifest?.readings ?? readSnapshots(db, files, { server: clocks.server, now: newest }, notes)
   const now = [newest, ...readings.rows.map(reading => reading.time)].sort().at(-1) ?? newest
-  const classes = column<string>(db, 'SELECT DISTINCT MessageBodyClassName FROM "Ens.MessageHeader" WHERE MessageBodyClassName > \'\'')
+  // A capture has every body that it meant to take.
+  const classes = manifest ? [] : column<string>(db, 'SELECT DISTINCT MessageBodyClassName FROM "Ens.MessageHeader"').filter(Boolean)
   const utcOffsetMinutes = typeof clocks.server === 'string' ? tzOffset(clocks.server, new Date(now)) : clocks.server ?? null
   const production = definitions.productions[0]?.name ?? ''
+  const oneSession = column(db, 'SELECT DISTINCT SessionId FROM "Ens.MessageHeader" LIMIT 2').length < 2
+  if (!manifest && !oneSession && column(db, 'SELECT 1 FROM export_runs WHERE name = ? LIMIT 2', HEADERS.table).length > 1) {
+    notes.push('Some header ids are missing, so a session near them is not known to be whole. Export headers by time only, or one session.')
+  }
   const contents: Contents = {
     origin: { instance: 'exports', namespace: '', production, utcOffsetMinutes, ...manifest?.origin, kind: 'exports' },
     now,
@@ -73,7 +80,7 @@ export async function loadFolder (request: LoadRequest, report: (line: string) =
       present: [...present, ...loadedClasses, ...(readings.rows.length > 0 ? ['hosts'] : [])], classes, definitions
     }),
     rows: Object.fromEntries(TIMED.map(({ table }) => [table, column<number>(db, `SELECT count(*) FROM "${table}"`)[0] ?? 0])),
-    oneSession: column(db, 'SELECT DISTINCT SessionId FROM "Ens.MessageHeader" LIMIT 2').length < 2,
+    oneSession,
     wholeMinutes: timed.some(file => file.rows > 0 && !file.spelling.seconds),
     cappedLog: ofShape(files, LOG).some(file => file.rows === PORTAL_LOG_ROWS_MAX)
   }

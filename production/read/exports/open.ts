@@ -50,12 +50,14 @@ function receiptsIn (db: DatabaseSync, { manifest }: Contents, timeZone: string 
   const matching = db.prepare(`SELECT * FROM export_receipts AS row WHERE destination = ?1 AND key = ?2 AND file = (
     SELECT file FROM export_receipts WHERE destination = ?1 AND key = ?2 AND id = row.id AND status IS row.status AND time = row.time
     GROUP BY file ORDER BY count(*) DESC, file LIMIT 1)`)
-  return async (targets, id) => ({
+  const times = db.prepare('SELECT DISTINCT time FROM export_receipts WHERE destination = ?')
+  return async (targets, id, _, sent) => ({
     rows: targets.flatMap((target): Receipt[] => {
       const destination = target.toLowerCase()
       if (!listed.get(destination)) return manifest?.receipts.filter(row => row.target === target && row.id === id) ?? []
       const rows = matching.all(destination, receiptKey(id)) as unknown as ReceiptRow[]
-      return [{ ref: `receipt:${target}:${id}`, target, id, via: 'table', ...answerFrom(rows, id, timeZone) }]
+      const answer = answerFrom(rows, id, { timeZone, sent }, () => times.all(destination).map(row => String(row.time)))
+      return [{ ref: `receipt:${target}:${id}`, target, id, via: 'table', ...answer }]
     })
   })
 }

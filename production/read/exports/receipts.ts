@@ -1,33 +1,33 @@
+import type { Window } from '../../model/evidence.ts'
 import { InputError } from '../../model/input-error.ts'
-import type { Receipt } from '../../model/records.ts'
 import { quote } from '../../model/sensitive.ts'
+import { ABSENT, receiptStatus, together, unknown, type Answer } from '../probes/status.ts'
 import { rowReader, unescapeCell } from './cells.ts'
 import { positionOf, RECEIPTS } from './shapes.ts'
 import { openTable, type TableFile } from './table-file.ts'
-import { timeIfCertain } from './times.ts'
-
-export type Answer = Pick<Receipt, 'status' | 'copies' | 'time' | 'text'>
+import { MINUTE_MS, parseTime, timeIfCertain, wallToUtc } from './times.ts'
 
 /** `status` is null when the table has no such column. `key` is what a spreadsheet may have made of the id. */
 export interface ReceiptRow { destination: string, id: string, key: string, status: string | null, time: string }
 
-const HELD = /^(?:held|received|accepted|acknowledged|delivered|stored|filed|processed|completed?|success(?:ful)?|ok|aa|ca|20[014])$/i
-const REJECTED = /^(?:rejected|refused|failed|error|invalid|nac?k|[ac][er]|4\d\d)$/i
-const ABSENT = /^(?:absent|missing|not[ _-]?(?:found|received)|404)$/i
+interface Question { timeZone?: string, sent?: Window }
 
-/** What a receipts table says of one id. Null when it has no row at all for that destination. */
-export async function readReceiptsTable (file: string, id: string, options: { timeZone?: string, destination?: string } = {}): Promise<Answer | null> {
+/** No zone is further from UTC. */
+const OFFSET_MS_MAX = 14 * 60 * MINUTE_MS
+
+/** What a receipts table says of one id. */
+export async function readReceiptsTable (file: string, id: string, question: Question & { destination: string }): Promise<Answer> {
   const table = await openTable(file, columns => RECEIPTS.marks.every(name => positionOf(RECEIPTS, name, columns) !== -1))
   if (!table) throw new InputError(`${file} is not a receipts table. It needs the columns destination, id, status and time.`)
-  const [destination, key] = [options.destination?.toLowerCase(), receiptKey(id)]
+  const [destination, key] = [question.destination.toLowerCase(), receiptKey(id)]
   const matches: ReceiptRow[] = []
-  let listed = false
+  const times = new Set<string>()
   for await (const row of receiptRows(table)) {
-    if (destination !== undefined && row.destination !== destination) continue
-    listed = true
+    if (row.destination !== destination) continue
+    times.add(row.time)
     if (row.key === key) matches.push(row)
   }
-  return listed ? answerFrom(matches, id, options.timeZone) : null
+  return times.size > 0 ? answerFrom(matches, id, question, () => times) : unknown(`The table has no row for ${question.destination}.`)
 }
 
 /** Destinations come in lower case. */
@@ -46,16 +46,32 @@ export async function * receiptRows (table: TableFile, onBytes?: (bytes: number)
 export const receiptKey = (id: string): string =>
   /^[\d\s,.']+$/.test(id) ? id.replace(/[.,]00?$/, '').replace(/\D/g, '').replace(/^0+/, '') : id.toLowerCase()
 
-/** `rows` are the destination's rows that have the id's key. */
-export function answerFrom (rows: ReceiptRow[], id: string, timeZone: string | undefined): Answer {
+/** `rows` are the destination's rows that have the id's key, and `times` those of all its rows. */
+export function answerFrom (rows: ReceiptRow[], id: string, question: Question, times: () => Iterable<string>): Answer {
   const exact = rows.filter(row => row.id === id)
-  const unknown = (text: string): Answer => ({ status: 'unknown', copies: null, time: null, text })
   if (exact.length === 0 && rows[0]) return unknown(`The table has ${quote(rows[0].id)}, which may be this id after a spreadsheet changed it.`)
-  const present = exact.filter(row => !ABSENT.test(row.status ?? ''))
-  const held = present.filter(row => row.status === null || HELD.test(row.status))
-  const unclear = present.find(row => !REJECTED.test(row.status ?? ''))
-  if (held[0]) return { status: 'held', copies: held.length, time: timeIfCertain(held[0].time, timeZone), text: held[0].status ?? '' }
-  if (unclear) return unknown(`The status ${quote(unclear.status ?? '')} says neither received nor rejected.`)
-  if (present[0]) return { status: 'rejected', copies: 0, time: timeIfCertain(present[0].time, timeZone), text: present[0].status ?? '' }
-  return { status: 'absent', copies: 0, time: null, text: '' }
+  if (exact.length === 0) {
+    return spans(times(), question) ? ABSENT : unknown('The table lacks the id, but is not known to span the time when it was sent.')
+  }
+  return together(exact.map(({ status: word, time }) => {
+    const status = word === null ? 'held' : receiptStatus(word)
+    if (status === 'unknown') return unknown(`The status ${quote(word ?? '')} says neither received nor rejected.`)
+    return { status, copies: null, time: timeIfCertain(time, question.timeZone), text: word ?? '' }
+  }))
+}
+
+/** A table saved before the message was sent lacks it too. So it needs a row from before and one from after, however they are read. */
+function spans (times: Iterable<string>, { sent, timeZone }: Question): boolean {
+  let [before, after] = [false, false]
+  for (const text of sent ? times : []) {
+    const time = parseTime(text)
+    const readings = [time?.dayFirstMs ?? NaN, time?.monthFirstMs ?? NaN].filter(ms => !Number.isNaN(ms))
+      .map(ms => time?.zoned || timeZone === undefined ? ms : Date.parse(wallToUtc(ms, timeZone) ?? ''))
+    if (readings.length === 0) continue
+    const doubtMs = (time?.zoned || timeZone !== undefined ? 0 : OFFSET_MS_MAX) + (time?.hasSeconds ? 0 : MINUTE_MS)
+    before ||= Math.max(...readings) + doubtMs < Date.parse(sent?.from ?? '')
+    after ||= Math.min(...readings) - doubtMs > Date.parse(sent?.to ?? '')
+    if (before && after) return true
+  }
+  return false
 }

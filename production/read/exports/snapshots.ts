@@ -5,7 +5,11 @@ import { HOSTS, JOBS, PRODUCTION_STATUS, QUEUE_ITEMS, QUEUES, type Shape } from 
 import { all, column, ofShape, type Staged } from './staging.ts'
 import { timeIfCertain } from './times.ts'
 
-interface HostRow { Name: string, Type?: string, Status?: string, AdapterState?: string, LastActivity?: string, ElapsedTime?: string, Queue: number | null, Count?: number }
+interface HostRow extends Partial<Record<'Type' | 'Status' | 'AdapterState' | 'LastActivity' | 'ElapsedTime', string>> {
+  Name: string
+  Queue: number | null
+  Count?: number
+}
 
 const STATES = ['unknown', 'running', 'stopped', 'suspended', 'troubled', 'stopped'] as const
 
@@ -19,7 +23,8 @@ export function readSnapshots (
   const rowsOf = <T>(shape: Shape, select: string): T[] => ofShape(files, shape).flatMap(({ name }) => all<T>(db, select.replace('%', name)))
   const queues = rowsOf<HostRow>(QUEUES, 'SELECT Name, Count AS Queue FROM %')
   const tables = ofShape(files, HOSTS).map(({ name }) => all<HostRow>(db, `SELECT * FROM ${name}`))
-  const taken = (tables.length > 0 ? tables : [queues]).filter(rows => rows.length > 0).map(rows => ({ rows, time: takenAt(rows, clock.server) }))
+  const taken = (tables.length > 0 ? tables : [queues]).filter(rows => rows.length > 0)
+    .map(rows => ({ rows, time: takenAt(rows, clock.server) }))
   const usable = taken.flatMap(({ rows, time }) => time === null && taken.length > 1 ? [] : [{ rows, time: time ?? clock.now }])
   if (usable.length < taken.length) notes.push('Snapshots of the hosts could not be put in order, and were not used. They need LastActivity, ElapsedTime and --time-zone.')
   if (usable.length === 0) return { rows: [], gap: 'unavailable' }

@@ -47,7 +47,8 @@ export async function stage (
       rows++
     }
   }
-  return { file: table.file, shape, name, rows, spelling, lacking: columns.filter(column => positionOf(shape, column, table.columns) === -1) }
+  const lacking = columns.filter(column => positionOf(shape, column, table.columns) === -1)
+  return { file: table.file, shape, name, rows, spelling, lacking }
 }
 
 /** Statements run once, with their rows typed by the caller. */

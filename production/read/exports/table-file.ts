@@ -45,7 +45,8 @@ export const columnKey = (name: string): string => name.toLowerCase().replace(/[
 export async function endsOf (file: string): Promise<{ head: Buffer, tail: Buffer }> {
   await using handle = await open(file)
   const { size } = await handle.stat()
-  const read = async (position: number, length: number): Promise<Buffer> => (await handle.read(Buffer.alloc(length), 0, length, position)).buffer
+  const read = async (position: number, length: number): Promise<Buffer> =>
+    (await handle.read(Buffer.alloc(length), 0, length, position)).buffer
   return { head: await read(0, Math.min(size, HEAD_BYTES)), tail: await read(Math.max(0, size - 64), Math.min(size, 64)) }
 }
 

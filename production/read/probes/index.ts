@@ -1,3 +1,4 @@
+import type { Window } from '../../model/evidence.ts'
 import type { Receipt } from '../../model/records.ts'
 import { unlessAborted } from '../cancellation.ts'
 import { readReceiptsTable } from '../exports/receipts.ts'
@@ -13,29 +14,29 @@ import { type Answer, type Probe, unknown } from './status.ts'
 export function openProbes (settings: ProbeSettings[]): { receipts: Receipts, close (): Promise<void> } {
   const opened = new Map<ProbeSettings, Probe>()
 
-  async function ask (each: ProbeSettings, id: string, signal: AbortSignal | undefined): Promise<Answer> {
+  async function ask (each: ProbeSettings, id: string, signal: AbortSignal | undefined, sent?: Window): Promise<Answer> {
     try {
       const probe = opened.get(each) ?? probeOf(each)
       opened.set(each, probe)
-      return id === '' ? unknown('The message has no id to ask about.') : await unlessAborted(probe.ask(id, signal), signal)
+      return id === '' ? unknown('The message has no id to ask about.') : await unlessAborted(probe.ask(id, signal, sent), signal)
     } catch (error) {
       signal?.throwIfAborted()
       return unknown(`The look-up failed: ${error instanceof Error ? error.message : String(error)}`)
     }
   }
 
-  async function receiptFrom (target: string, id: string, signal: AbortSignal | undefined): Promise<Receipt[]> {
+  async function receiptFrom (target: string, id: string, signal: AbortSignal | undefined, sent?: Window): Promise<Receipt[]> {
     let receipt: Receipt | undefined
     for (const each of settings.filter(probe => probe.target === target)) {
-      receipt = { ref: `receipt:${target}:${id}`, target, id, via: each.kind, ...await ask(each, id, signal) }
+      receipt = { ref: `receipt:${target}:${id}`, target, id, via: each.kind, ...await ask(each, id, signal, sent) }
       if (receipt.status !== 'unknown') break
     }
     return receipt ? [receipt] : []
   }
 
   return {
-    async receipts (targets, id, signal) {
-      return { rows: (await Promise.all([...new Set(targets)].map(target => receiptFrom(target, id, signal)))).flat() }
+    async receipts (targets, id, signal, sent) {
+      return { rows: (await Promise.all([...new Set(targets)].map(target => receiptFrom(target, id, signal, sent)))).flat() }
     },
     async close () {
       await Promise.all([...opened.values()].map(probe => probe.close?.()))
@@ -51,8 +52,8 @@ function probeOf (settings: ProbeSettings): Probe {
     case 'sql': return sqlProbe(settings)
     case 'file': return fileProbe(settings)
     case 'table': {
-      const destination = settings.destination ?? settings.target
-      return { ask: async id => await readReceiptsTable(settings.file, id, { destination }) ?? unknown(`The table has no row for ${destination}.`) }
+      const { file, target, destination = target, timeZone } = settings
+      return { ask: (id, _, sent) => readReceiptsTable(file, id, { destination, timeZone, sent }) }
     }
   }
 }

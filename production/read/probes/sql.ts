@@ -1,3 +1,4 @@
+import { randomInt } from 'node:crypto'
 import type { Pool, QueryConfig } from 'pg'
 import { text } from '../cells.ts'
 import { authorityOf, secretOf } from '../secrets.ts'
@@ -23,12 +24,13 @@ export function sqlProbe (settings: SqlSettings): Probe {
         await client.query(`BEGIN READ ONLY; SET LOCAL statement_timeout = ${timeoutMs}`)
         const query: QueryConfig = { text: `SELECT * FROM (\n${settings.query.replace(/;\s*$/, '')}\n) AS copies LIMIT ${ROWS_MAX + 1}`, values: [id] }
         const { rows, fields } = await client.query<Record<string, unknown>>(query)
+        // Rows are all that a query without a status can show, so it must give none for an id that nobody sent.
+        const bare = rows.length > 0 && !fields.some(field => field.name === 'status')
+        const control = bare ? await client.query({ ...query, values: [String(randomInt(1e9, 2e9))] }) : undefined
         await client.query('ROLLBACK')
         sound = true
         if (rows.length > ROWS_MAX) return unknown(`The query gave more than ${ROWS_MAX} rows for one id.`)
-        if (!fields.some(field => field.name === 'status') && fields.some(field => field.name === 'count' || field.name === 'exists')) {
-          return unknown('The query counts. It must give one row for each copy, and none when there is none.')
-        }
+        if (control?.rowCount) return unknown('The query gives a row for a made-up id too. It must give one for each copy, and not count.')
         return together(rows.map(row => ({
           status: 'status' in row ? receiptStatus(text(row.status)) : 'held',
           copies: null,

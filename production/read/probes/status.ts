@@ -1,9 +1,10 @@
+import type { Window } from '../../model/evidence.ts'
 import type { Receipt } from '../../model/records.ts'
 
 export type Answer = Pick<Receipt, 'status' | 'copies' | 'time' | 'text'>
 
 /** Asks one destination. It may throw: a look-up that fails becomes `unknown`. */
-export interface Probe { ask (id: string, signal?: AbortSignal): Promise<Answer>, close? (): Promise<void> }
+export interface Probe { ask (id: string, signal?: AbortSignal, sent?: Window): Promise<Answer>, close? (): Promise<void> }
 
 export const TIMEOUT_SECONDS = 10
 
