@@ -7,6 +7,7 @@ import type { Config, Connection } from './config.ts'
 import type { Connections } from './connecting/connections.ts'
 import { folderNamed, type Folder } from './ledger/folders.ts'
 import type { Ledger } from './ledger/ledger.ts'
+import { keptExpectations } from './triage/expectations.ts'
 
 /** One production that can be read: a configured connection, or a folder of exports. */
 export interface Production {
@@ -17,6 +18,8 @@ export interface Production {
   source: Source
   /** A connection of its own, so that the verifier shares nothing with the investigator. */
   verifierSource: Source
+  /** The watcher's own connection, so that its load can be counted and bounded. It logs in at its first read. Not for a folder. */
+  watcher?: { source: Source, sent: { statements: number } }
   receipts: Receipts
   /** For a folder, the tables that it lacks and the SQL that exports them. */
   missing: Array<{ table: string, sql: string }>
@@ -83,6 +86,7 @@ export class Productions {
     }
     const [{ connect }, { openProbes }] = await Promise.all([import('../production/read/iris.ts'), import('../production/read/probes/index.ts')])
     const [source, verifierSource] = [connect(connection.server), connect(connection.server)]
+    const watcher = connect(connection.server)
     const probes = openProbes(connection.probes)
     return {
       name,
@@ -90,10 +94,11 @@ export class Productions {
       folder: null,
       source,
       verifierSource,
+      watcher: { source: watcher, sent: watcher.atelier.sent },
       receipts: probes.receipts,
       missing: [],
-      intent: () => intentOf(connection),
-      close: async () => { await Promise.all([source.close(), verifierSource.close(), probes.close()]) }
+      intent: () => this.#intentOf(name, connection),
+      close: async () => { await Promise.all([source.close(), verifierSource.close(), watcher.close(), probes.close()]) }
     }
   }
 
@@ -105,8 +110,8 @@ export class Productions {
     const verifierSource = (await openExports(folder.directory, options)).source
     // Exports of a configured production are judged by that production's expectations.
     const { production, namespace } = await source.origin()
-    const [configured, rival] = Object.values(this.#config.connections)
-      .filter(({ server }) => server.production ? server.production === production : server.namespace.toUpperCase() === namespace)
+    const [configured, rival] = Object.entries(this.#config.connections)
+      .filter(([, { server }]) => server.production ? server.production === production : server.namespace.toUpperCase() === namespace)
     return {
       name: folder.name,
       connection: null,
@@ -115,9 +120,14 @@ export class Productions {
       verifierSource,
       receipts,
       missing,
-      intent: () => configured && !rival ? intentOf(configured) : noIntent(),
+      intent: () => configured && !rival ? this.#intentOf(...configured) : noIntent(),
       close: async () => { await Promise.all([source.close(), verifierSource.close()]) }
     }
+  }
+
+  #intentOf (name: string, { expectations, messageKinds, declaredSettings, processingId }: Connection): Intent {
+    const kept = keptExpectations(this.#ledger, name).map(({ expectation }) => expectation)
+    return { ...noIntent(), expectations: [...expectations, ...kept], messageKinds, settings: declaredSettings, processingId: processingId ?? null }
   }
 }
 
@@ -145,8 +155,4 @@ export async function readEvidence (
   const source = options.reader === 'verifier' ? production.verifierSource : production.source
   const intent = { ...production.intent(), expected, corrections }
   return await gather(source, scope, { intent, receipts, signal: options.signal, pause: production.pause })
-}
-
-function intentOf ({ expectations, messageKinds, declaredSettings, processingId }: Connection): Intent {
-  return { ...noIntent(), expectations, messageKinds, settings: declaredSettings, processingId: processingId ?? null }
 }

@@ -7,6 +7,7 @@ import { foldersSchema } from './ledger/folders.ts'
 import { leasesSchema } from './ledger/leases.ts'
 import { ledgerSchema, type Schema } from './ledger/ledger.ts'
 import { runsSchema } from './runs/store.ts'
+import { triageSchema } from './triage/schema.ts'
 import { viewsSchema } from './views/store.ts'
 
 /** Every command that opens the ledger loads these files, so they import little. */
@@ -20,5 +21,6 @@ export const SCHEMAS: Schema[] = [
   knowledgeSchema,
   chatsSchema,
   runsSchema,
+  triageSchema,
   viewsSchema
 ]

@@ -9,8 +9,6 @@ export const policySettings = z.strictObject({
   automatic: z.array(z.enum(['retry', 'escalate'], 'Only retry and escalate can be automatic. For fixes, list normalisableFields.')).default([]),
   /** Fields that a normalisation may change automatically. */
   normalisableFields: names.default([]),
-  /** Fields that no patch may change, even approved. A message's id and keys are always among them. */
-  protectedFields: names.default([]),
   /** By field, the values that the destination takes. */
   allowedValues: z.record(name, names).default({}),
   /** By field, other spellings of an allowed value: `{ "Unit": { "Litre": "L" } }`. */
