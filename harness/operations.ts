@@ -1,8 +1,11 @@
 import type { z } from 'zod'
 import { accessOperations } from './access/operations.ts'
 import { chatOperations } from './chat/operations.ts'
+import { knowledgeOperations } from './knowledge/operations.ts'
+import { planOperations } from './plans/operations.ts'
 import { runOperations } from './runs/operations.ts'
 import { proofOperations } from './runs/proof-operations.ts'
+import { traceOperations } from './runs/trace-operations.ts'
 import { statusOperations } from './status.ts'
 import { viewOperations } from './views/operations.ts'
 import { uploadOperations } from './views/upload-operations.ts'
@@ -14,6 +17,9 @@ export const OPERATIONS = [
   ...uploadOperations,
   ...accessOperations,
   ...chatOperations,
+  ...knowledgeOperations,
+  ...traceOperations,
+  ...planOperations,
   ...proofOperations,
   ...runOperations
 ] as const

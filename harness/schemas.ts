@@ -1,11 +1,14 @@
 import { sessionsSchema } from './access/sign-in.ts'
 import { accessSchema } from './access/store.ts'
+import { skillsSchema } from './knowledge/skills/store.ts'
 import { knowledgeSchema } from './knowledge/store.ts'
 import { chatsSchema } from './chat/store.ts'
 import { eventsSchema } from './ledger/events.ts'
 import { foldersSchema } from './ledger/folders.ts'
 import { leasesSchema } from './ledger/leases.ts'
 import { ledgerSchema, type Schema } from './ledger/ledger.ts'
+import { grantsSchema } from './runs/grants.ts'
+import { plansSchema } from './plans/store.ts'
 import { runsSchema } from './runs/store.ts'
 import { triageSchema } from './triage/schema.ts'
 import { viewsSchema } from './views/store.ts'
@@ -19,8 +22,11 @@ export const SCHEMAS: Schema[] = [
   sessionsSchema,
   accessSchema,
   knowledgeSchema,
+  skillsSchema,
+  grantsSchema,
   chatsSchema,
   runsSchema,
+  plansSchema,
   triageSchema,
   viewsSchema
 ]

@@ -7,6 +7,7 @@ import { homeSecret } from './access/home-secret.ts'
 import { createMask, type Mask } from './access/mask.ts'
 import type { Model } from './agent/model.ts'
 import { modelName, openModel } from './agent/models.ts'
+import { recordingFile, recordingModel, replayingModel } from './agent/recording.ts'
 import type { AgentFolder } from './chat/catalog.ts'
 import { systemClock, type Clock } from './clock.ts'
 import { connectionSettings, loadConfig, type Config, type ConnectionInput } from './config.ts'
@@ -20,6 +21,8 @@ import { SCHEMAS } from './schemas.ts'
 export interface Demo {
   connections: Record<string, ConnectionInput>
   examples: Array<{ title: string, id: string, connection: string }>
+  /** The sessions that may be traced from the start. */
+  grants?: Array<{ connection: string, session: number }>
   play (script: 'quick' | 'full' | 'follow-up'): Promise<unknown>
 }
 
@@ -91,7 +94,12 @@ export function openService ({ home, demo, exampleAgents, clock = systemClock, m
     closing: closing.signal,
     async model (name = defaultName ?? undefined) {
       if (typeof model === 'object') return model
-      return name === undefined ? null : await openModel(config.model, name)
+      if (name === undefined) return null
+      // Only whoever starts the service can name a file: to anyone else, `recorded:FILE` is a model that does not exist.
+      const recorded = name === defaultName ? recordingFile(name) : null
+      if (recorded !== null) return replayingModel(recorded)
+      const opened = await openModel(config.model, name)
+      return process.env.ISAIAH_RECORD ? recordingModel(opened, process.env.ISAIAH_RECORD, clock) : opened
     },
     detach (work) {
       const settled = work.catch(error => log.error({ message: messageOf(error) }, 'Background work failed')).finally(() => detached.delete(settled))

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { recordingNamed } from './agent/recording.ts'
 import { defineOperation } from './operation.ts'
 
 const showStatus = defineOperation({
@@ -13,6 +14,7 @@ const showStatus = defineOperation({
     connections: z.array(z.object({ name: z.string(), url: z.string(), namespace: z.string() })),
     investigator: z.enum(['agent', 'checks']),
     model: z.string().nullable(),
+    recording: z.object({ model: z.string(), recordedAt: z.string() }).nullable().describe('Set when a recording answers in place of a model'),
     demo: z.boolean(),
     examples: z.array(z.object({ title: z.string(), id: z.string(), connection: z.string() }))
   }),
@@ -22,6 +24,7 @@ const showStatus = defineOperation({
       .map(([name, { server }]) => ({ name, url: server.url, namespace: server.namespace })),
     investigator: service.modelName === null ? 'checks' as const : 'agent' as const,
     model: service.modelName,
+    recording: recordingNamed(service.modelName),
     demo: service.demo !== null,
     examples: service.demo?.examples ?? []
   })

@@ -7,6 +7,8 @@ export interface Model {
   remote: boolean
   windowTokens: number
   digest: string | null
+  /** Set when no model is running, and this one's recorded answers stand in for it. */
+  recording?: { model: string, recordedAt: string }
   /** Throws `ModelFault`, or the signal's reason. */
   reply (request: ModelRequest, signal: AbortSignal): Promise<Reply>
 }

@@ -6,6 +6,7 @@ import type { Document, Passage } from './store.ts'
 
 export const DOCUMENT_BYTES_MAX = 2_000_000
 export const MARKDOWN_FILE = /\.(md|markdown|txt)$/i
+export const HTML_FILE = /\.html?$/i
 
 /** About what a small embedding model reads whole. */
 const PASSAGE_CHARACTERS_MAX = 900

@@ -1,6 +1,7 @@
 import { MASKED } from '../../production/model/sensitive.ts'
 import { redactSecrets } from '../access/mask.ts'
 import { modelName } from '../agent/models.ts'
+import { recordingFile } from '../agent/recording.ts'
 import type { Service } from '../service.ts'
 import { passagesToEmbed, saveVector } from './store.ts'
 
@@ -41,7 +42,9 @@ export async function embedPassages ({ ledger }: Service, embedder: Embedder, li
 async function discover ({ config: { model: settings, knowledge }, modelName: chatModel, mask }: Service): Promise<Embedder | null> {
   const wanted = process.env.ISAIAH_EMBEDDING_MODEL || knowledge.embeddingModel
   const configured = modelName(settings)
-  const switchedOff = chatModel === null && configured !== null
+  // What a search finds goes into prompts, and a recording must meet the same ones where there is no Ollama.
+  const recorded = recordingFile(chatModel) !== null || Boolean(process.env.ISAIAH_RECORD)
+  const switchedOff = recorded || (chatModel === null && configured !== null)
   const inUse = settings.provider === 'ollama' && Boolean(configured ?? (process.env.OLLAMA_HOST || settings.url))
   if (wanted === false || switchedOff || (wanted === undefined && !inUse)) return null
 

@@ -17,7 +17,7 @@ export interface SkillFile {
 
 export const SKILL_BYTES_MAX = 200_000
 
-const isSkillFile = (file: string): boolean => basename(file).toLowerCase() === 'skill.md'
+export const isSkillFile = (file: string): boolean => basename(file).toLowerCase() === 'skill.md'
 
 const frontMatter = z.object({
   name: z.string('it is missing').trim().max(64).regex(/^[a-z0-9]+(-[a-z0-9]+)*$/, 'use lower-case letters, digits and single hyphens'),
@@ -50,4 +50,4 @@ export function readSkillFolder (folder: string): SkillFile {
 }
 
 /** The folders at or under `root` that hold a `SKILL.md`. */
-export const findSkillFolders = (root: string): string[] => isFolder(root) ? [...new Set(filesUnder(root).filter(isSkillFile).map(dirname))] : []
+export const findSkillFolders = (root: string): string[] => isFolder(root) ? [...new Set(filesUnder(root).filter(isSkillFile).map(file => dirname(file)))] : []

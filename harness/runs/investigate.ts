@@ -2,14 +2,20 @@ import { randomBytes } from 'node:crypto'
 import type { Evidence, Scope } from '../../production/model/evidence.ts'
 import type { Ref } from '../../production/model/records.ts'
 import { checkClaim } from '../../verifier/claims.ts'
+import { sessionOf } from '../../verifier/session.ts'
 import { survey } from '../../verifier/survey.ts'
 import type { Finding } from '../../verifier/types.ts'
 import { verify } from '../../verifier/verify.ts'
 import { Budget, RUN_LIMITS, type Limits } from '../agent/budget.ts'
-import { investigation, type Guidance } from '../agent/investigator.ts'
+import type { Guidance } from '../agent/investigator.ts'
 import { runLoop } from '../agent/loop.ts'
 import type { Model } from '../agent/model.ts'
+import { forIncident } from '../agent/recording.ts'
 import { timeOf } from '../clock.ts'
+import { guidedInvestigation } from '../knowledge/skills/guidance.ts'
+import { learnFrom, selectSkill, type SkillTrial } from '../knowledge/skills/learning.ts'
+import { situationOf, type Situation } from '../knowledge/skills/signs.ts'
+import { nothingLearned } from '../knowledge/skills/skill.ts'
 import { appendEvent } from '../ledger/events.ts'
 import { takeLease } from '../ledger/leases.ts'
 import { readEvidence, type Production, type Statements } from '../productions.ts'
@@ -28,6 +34,9 @@ export interface RunOptions {
   signal?: AbortSignal
   limits?: Partial<Limits>
   guidance?: Guidance
+  skill?: SkillTrial
+  /** Takes the place of investigating and concluding, for a trace. */
+  work? (active: ActiveRun): Promise<void>
 }
 
 const CANCEL_POLL_MS = 100
@@ -55,7 +64,7 @@ export async function startRun (
     ticket: question.ticket ?? null,
     statements: question.statements ?? {},
     investigator: model ? 'agent' : 'checks',
-    model: model && { name: model.name, digest: model.digest, masked: model.remote },
+    model: model && { name: model.name, digest: model.digest, masked: model.remote, ...model.recording && { recording: model.recording } },
     startedBy: actor,
     startedAt: timeOf(service.clock),
     finishedAt: null,
@@ -63,7 +72,8 @@ export async function startRun (
     limits: budget.limits,
     usage: budget.usage,
     missing: production.missing,
-    ...nothingFound()
+    ...nothingFound(),
+    ...nothingLearned()
   }
   const active: ActiveRun = { service, production, run, budget, record: (type, data) => record(service, run, type, data) }
   const lease = ledger.transaction(() => {
@@ -78,21 +88,23 @@ export async function startRun (
   return { runId: run.runId, finished }
 }
 
-interface ActiveRun {
+export interface ActiveRun {
   service: Service
   production: Production
   run: Run
   budget: Budget
   /** What the verifier read last. */
   evidence?: Evidence
+  /** What a skill is learned from, when it is not that evidence's. */
+  situation?: Situation
   record (type: string, data?: Record<string, unknown>): void
 }
 
-async function carryOut (active: ActiveRun, { model, guidance }: RunOptions): Promise<Run> {
+async function carryOut (active: ActiveRun, { model, guidance, skill, work }: RunOptions): Promise<Run> {
   const { service: { ledger, clock }, production, run, budget } = active
   try {
-    await (model ? byAgent(active, model, guidance) : byChecks(active))
-    if (!run.halt || !budget.ended()) {
+    await (work?.(active) ?? (model ? byAgent(active, model, guidance, skill) : byChecks(active, skill)))
+    if (!work && (!run.halt || !budget.ended())) {
       active.evidence ??= await read(active, 'verifier')
       Object.assign(run, await conclude(run, active.evidence, production))
     }
@@ -103,8 +115,11 @@ async function carryOut (active: ActiveRun, { model, guidance }: RunOptions): Pr
   const reason = run.halt?.reason
   run.status = reason === 'cancelled' ? 'cancelled' : reason === 'fault' || reason === 'model_unavailable' ? 'failed' : 'finished'
   run.finishedAt = timeOf(clock)
-  if (run.status === 'finished' && run.verdict !== 'verified') run.branch = 'review'
+  if (run.status === 'finished' && run.verdict !== 'verified' && !work) run.branch = 'review'
   ledger.transaction(() => {
+    if (run.verdict === 'verified' && active.evidence && skill === undefined) {
+      learnFrom(ledger, run, active.situation ?? situationOf(active.evidence))
+    }
     if (run.branch === 'review') addWorkItem(ledger, run.runId, nextStep(run))
     const data = { verdict: run.verdict, cause: run.finding?.cause ?? null, halt: reason ?? null }
     appendEvent(ledger, { type: `run.${run.status}`, subject: run.runId, actor: run.startedBy, data })
@@ -113,27 +128,31 @@ async function carryOut (active: ActiveRun, { model, guidance }: RunOptions): Pr
   return run
 }
 
-async function byChecks (active: ActiveRun): Promise<void> {
-  const [finding] = survey(await read(active, 'investigator')).holding
+async function byChecks (active: ActiveRun, skill?: SkillTrial): Promise<void> {
+  const seen = await read(active, 'investigator')
+  const [finding] = survey(seen).holding
+  selectSkill(active.service.ledger, active.run, () => situationOf(seen), skill)
   if (!finding) return
   active.evidence = await read(active, 'verifier')
   const { outcome, checks } = verify(finding, active.evidence)
   keep(active, { finding, outcome, checks })
 }
 
-async function byAgent (active: ActiveRun, model: Model, guidance?: Guidance): Promise<void> {
+async function byAgent (active: ActiveRun, model: Model, guidance?: Guidance, skill?: SkillTrial): Promise<void> {
   const { service, run, budget } = active
-  const task = investigation({
+  let seen: Evidence | undefined
+  const task = guidedInvestigation({
     ticket: run.ticket,
     exploring: model.tools,
     guidance,
-    read: () => read(active, 'investigator'),
+    read: async () => (seen = await read(active, 'investigator')),
     async submit (finding: Finding, observed: Set<Ref>) {
       active.evidence = await read(active, 'verifier')
       return keep(active, judge(finding, active.evidence, observed))
     }
-  })
-  const stop = await runLoop(task, { model, budget, mask: service.mask, record: active.record })
+  }, evidence => selectSkill(service.ledger, run, () => situationOf(evidence), skill))
+  const incident = (): string => `${run.origin.production} ${(seen && sessionOf(seen).identity?.id) ?? run.scope.id ?? run.scope.sessionId}`
+  const stop = await runLoop(task, { model: forIncident(model, incident), budget, mask: service.mask, record: active.record })
   if (stop.kind === 'halted') {
     run.halt = { reason: stop.reason, message: stop.message }
   } else if (stop.result.claims.length > 0) {

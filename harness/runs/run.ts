@@ -4,13 +4,16 @@ import type { survey } from '../../verifier/survey.ts'
 import type { Advice, CauseId, Check, Delivery, Finding, Outcome } from '../../verifier/types.ts'
 import type { Limits, Usage } from '../agent/budget.ts'
 import type { Halt } from '../agent/loop.ts'
+import type { Model } from '../agent/model.ts'
+import type { Learned } from '../knowledge/skills/skill.ts'
 import type { Statements } from '../productions.ts'
+import type { Trace } from './trace.ts'
 
 /** What an investigator submitted, and what the verifier made of it. */
 export interface Attempt { finding: Finding, outcome: Outcome, checks: Check[] }
 
 /** One budgeted investigation. A finished run is not a verified one. */
-export interface Run {
+export interface Run extends Learned {
   runId: string
   /** `failed` is a fault of isaiah, the model's server or the production's; it says nothing about the message. */
   status: 'running' | 'finished' | 'cancelled' | 'failed'
@@ -21,7 +24,7 @@ export interface Run {
   ticket: string | null
   statements: Statements
   investigator: 'agent' | 'checks'
-  model: { name: string, digest: string | null, masked: boolean } | null
+  model: { name: string, digest: string | null, masked: boolean, recording?: Model['recording'] } | null
   startedBy: string
   startedAt: string
   finishedAt: string | null
@@ -55,6 +58,8 @@ export interface Run {
   missing: Array<{ table: string, sql: string }>
   /** Of the evidence that the verifier read last. */
   evidenceHash: string | null
+  /** Only on a trace, which has no finding: its verdict is about the last hop. */
+  trace?: Trace
 }
 
 export interface WorkItem { runId: string, summary: string, openedAt: string }

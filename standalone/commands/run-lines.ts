@@ -2,6 +2,8 @@ import { describeProposal } from '../../harness/agent/options.ts'
 import type { Run } from '../../harness/runs/run.ts'
 import { CAUSES } from '../../verifier/causes.ts'
 import type { Advice, Check, Finding } from '../../verifier/types.ts'
+import { learnedLines } from './skill-lines.ts'
+import { hopLines, traceHeadline } from './trace-lines.ts'
 
 const MARKS: Record<Check['outcome'], string> = { holds: 'holds  ', fails: 'FAILS  ', unknown: 'unknown' }
 const RESEND: Record<Advice['resend']['safe'], string> = {
@@ -10,8 +12,11 @@ const RESEND: Record<Advice['resend']['safe'], string> = {
 
 /** A run for the terminal: the answer and the next step first, then what they rest on. */
 export function runLines (run: Run): string[] {
+  const recording = run.model?.recording
   const sections = [
+    recording ? [`RECORDED MODE: no model ran. A recording of ${recording.model} answered, and the verifier ran live.`] : [],
     [headline(run), ...run.about ? [`Message:   ${run.about}`] : [], ...run.halt ? [run.halt.message] : []],
+    run.trace ? hopLines(run.trace) : [],
     run.advice && run.finding ? adviceLines(run.advice, run.finding) : [],
     run.deployed ? [`Deployed:  ${run.deployed.summary}`] : [],
     run.evidenceHash ? [`Delivery:  ${run.delivery}`, ...run.deliveries.map(({ target, level, why }) => `  ${target}: ${level}. ${why}`)] : [],
@@ -22,13 +27,15 @@ export function runLines (run: Run): string[] {
     titled(run.verdict === 'verified' ? 'Also proved' : 'The checks, run separately, prove',
       run.alsoHolds.map(({ finding, advice }) => `  ${named(finding)}. ${advice?.happened ?? ''} ${advice?.next ?? ''}`)),
     ...run.verdict === 'verified' ? [] : unsettled(run),
+    learnedLines(run),
     [footer(run)]
   ]
   return sections.filter(lines => lines.length > 0).flatMap((lines, index) => index === 0 ? lines : ['', ...lines])
 }
 
-function headline ({ status, verdict, finding }: Run): string {
+function headline ({ status, verdict, finding, trace }: Run): string {
   if (status !== 'finished') return `The run ${status === 'running' ? 'is still going' : status === 'failed' ? 'failed' : 'was cancelled'}.`
+  if (trace) return traceHeadline(verdict, trace)
   if (verdict === 'verified' && finding) return `VERIFIED: ${CAUSES[finding.cause].title} (${finding.cause})`
   if (verdict === 'rejected' && finding) return `REJECTED: the records contradict the finding ${finding.cause}.`
   return `INCONCLUSIVE: ${finding ? `the records neither prove nor refute ${finding.cause}` : 'no cause was proved'}.`
