@@ -94,7 +94,9 @@ function readFolder (catalog: Catalog, origin: Origin, folder: AgentFolder): voi
       catalog.skills.set(name, { name, description, instructions: body.trim() })
     })
   }
-  for (const name of namesIn(modules).filter(each => MODULE.test(each))) catalog.sources.set(parse(name).name, { file: join(modules, name) })
+  for (const name of namesIn(modules).filter(each => MODULE.test(each))) {
+    catalog.sources.set(parse(name).name, { file: join(modules, name) })
+  }
   const servers = join(directory, 'mcp.json')
   if (!existsSync(servers)) return
   attempt(() => {

@@ -58,11 +58,11 @@ export interface ChatView extends Chat {
   entries: Entry[]
 }
 
-/** What a listener is told while a turn runs. `writing` holds the whole of the text so far. */
+/** What a listener is told while a turn runs. `started` holds the saved message, and `writing` holds the whole of the text so far. */
 export type ChatEvent =
-  | { type: 'started', chatId: string }
+  | { type: 'started', chat: ChatView }
   | { type: 'writing', agent: string, depth: number, text: string }
-  | { type: 'entry', entry: Entry }
+  | { type: 'entry', entry: Entry, chat: Chat }
 
 /** The last line of the stream. */
 export type StreamEnd = { type: 'done', chat: ChatView } | { type: 'error', error: Fault }

@@ -2,11 +2,10 @@ import { z } from 'zod'
 import { appendEvent } from '../ledger/events.ts'
 import { defineOperation, shaped, type Context } from '../operation.ts'
 import { Refusal } from '../refusal.ts'
-import type { Service } from '../service.ts'
 import { agentNamed, checkSkills, readCatalog, siteFolder, type Origin } from './catalog.ts'
-import { shown, type Chat, type ChatEvent, type ChatView, type Entry } from './chat.ts'
+import type { Chat, ChatEvent, ChatView } from './chat.ts'
 import type { Models } from './models.ts'
-import { deleteChats, isRunning, listChats, loadChat, loadEntries, saveChat, setStopRequested } from './store.ts'
+import { deleteChats, isRunning, listChats, loadChat, saveChat, setStopRequested, viewOf } from './store.ts'
 import { takeTurn } from './turn.ts'
 
 export interface ListedAgent {
@@ -90,7 +89,7 @@ export const sending = (tell: (event: ChatEvent) => void) => defineOperation({
   async run (input, context) {
     const taking = takeTurn(input, context, tell)
     // The caller hears of a failure. The service has only to wait for the turn before it closes the ledger.
-    const viewing = taking.then(chat => viewOf(context.service, chat))
+    const viewing = taking.then(chat => viewOf(context.service.ledger, chat))
     context.service.detach(Promise.allSettled([viewing]))
     return await viewing
   }
@@ -116,7 +115,7 @@ export const showChatOperation = defineOperation({
   input: chatId,
   output: view,
   subject,
-  run: ({ chatId }, { service, caller }) => viewOf(service, loadChat(service.ledger, chatId, caller.name))
+  run: ({ chatId }, { service, caller }) => viewOf(service.ledger, loadChat(service.ledger, chatId, caller.name))
 })
 
 export const setSkillsOperation = defineOperation({
@@ -180,19 +179,6 @@ function idleChat (chatId: string, { service: { ledger }, caller }: Context): Ch
   const chat = loadChat(ledger, chatId, caller.name)
   if (isRunning(ledger, chatId)) throw new Refusal('busy', 'This chat is still answering. Wait for it, or stop it.')
   return chat
-}
-
-function viewOf ({ ledger }: Service, chat: Chat): ChatView {
-  const running = isRunning(ledger, chat.chatId)
-  const stored = loadEntries(ledger, chat.chatId)
-  // A turn whose process died has no end, and must not look as if one were coming.
-  const entries = stored.flatMap((entry, index): Entry[] => {
-    const next = stored[index + 1]
-    const abandoned = entry.kind !== 'ended' && (next ? next.kind === 'user' && next.depth === 0 : !running)
-    const message = 'The process that ran this turn stopped. Ask again.'
-    return [shown(entry), ...abandoned ? [{ kind: 'notice', code: 'abandoned', message, agent: entry.agent, depth: 0 } as const] : []]
-  })
-  return { ...chat, running, entries }
 }
 
 export const chatOperations = [

@@ -2,7 +2,7 @@ import { timeOf } from '../clock.ts'
 import { isLeased } from '../ledger/leases.ts'
 import type { Ledger, Schema } from '../ledger/ledger.ts'
 import { Refusal } from '../refusal.ts'
-import type { Chat, StoredEntry } from './chat.ts'
+import { shown, type Chat, type ChatView, type Entry, type StoredEntry } from './chat.ts'
 
 export const chatsSchema: Schema = {
   name: 'chats',
@@ -47,6 +47,19 @@ export function addEntry (ledger: Ledger, chatId: string, entry: StoredEntry): v
 
 export function loadEntries (ledger: Ledger, chatId: string): StoredEntry[] {
   return ledger.all<{ entry: string }>('SELECT entry FROM chat_entries WHERE chatId = ? ORDER BY position', chatId).map(row => JSON.parse(row.entry))
+}
+
+export function viewOf (ledger: Ledger, chat: Chat): ChatView {
+  const running = isRunning(ledger, chat.chatId)
+  const stored = loadEntries(ledger, chat.chatId)
+  // A turn whose process died has no end, and must not look as if one were coming.
+  const entries = stored.flatMap((entry, index): Entry[] => {
+    const next = stored[index + 1]
+    const abandoned = entry.kind !== 'ended' && (next ? next.kind === 'user' && next.depth === 0 : !running)
+    const message = 'The process that ran this turn stopped. Ask again.'
+    return [shown(entry), ...abandoned ? [{ kind: 'notice', code: 'abandoned', message, agent: entry.agent, depth: 0 } as const] : []]
+  })
+  return { ...chat, running, entries }
 }
 
 /** What the site's tools keep for one conversation. */

@@ -56,7 +56,7 @@ export class Thread {
     })
     this.entries.push(entry)
     this.#learn(entry)
-    tell({ type: 'entry', entry: shown(entry) })
+    tell({ type: 'entry', entry: shown(entry), chat })
     return entry
   }
 

@@ -15,7 +15,7 @@ import { agentNamed, checkSkills, DEFAULT_AGENT, readCatalog, type Catalog } fro
 import type { Chat, ChatEvent, Fault } from './chat.ts'
 import { unsupportedFigures } from './figures.ts'
 import { Shield } from './shield.ts'
-import { chatLease, isStopRequested, loadChat, loadEntries, setStopRequested } from './store.ts'
+import { chatLease, isStopRequested, loadChat, loadEntries, setStopRequested, viewOf } from './store.ts'
 import { Thread, type Turn } from './thread.ts'
 import { Outside } from './tools/outside.ts'
 import { halted, work } from './work.ts'
@@ -57,11 +57,12 @@ export async function takeTurn (sending: Sending, { service, caller, signal }: C
   const budget = new Budget({ ...RUN_LIMITS, ...limits }, AbortSignal.any([signal, lease.lost, stopped.signal]))
   const shield = new Shield(service)
   await using outside = new Outside({ ledger, chatId, catalog, shield, signal: budget.signal, timeoutMs: toolSeconds * 1000 })
-  const turn: Turn = { service, caller: { ...caller, via: 'chat' }, chat, connection: sending.connection, catalog, model, budget, shield, outside, tell }
+  const turn: Turn = { service, caller: { ...caller, via: 'chat' }, chat, connection: sending.connection, catalog, model, budget, shield, outside, tell () {} }
   const thread = new Thread(turn, agent, { entries: loadEntries(ledger, chatId).filter(entry => entry.depth === 0), skills: chat.skills })
   const startedMs = service.clock.now()
-  tell({ type: 'started', chatId })
   hear(thread, text)
+  tell({ type: 'started', chat: viewOf(ledger, chat) })
+  turn.tell = tell
 
   const watch = setInterval(() => { if (isStopRequested(ledger, chatId)) stopped.abort() }, STOP_POLL_MS)
   const error = await respond(thread).then(() => null, error => faultOf(error, budget)).finally(() => clearInterval(watch))

@@ -16,6 +16,8 @@ export function narrator ({ quiet }: { quiet: boolean }): (event: ChatEvent) => 
   }
   return event => {
     if (event.type === 'writing' && event.depth === 0 && live) write(event.text)
+    const last = event.type === 'started' ? event.chat.entries.at(-1) : undefined
+    if (last?.kind === 'notice') progress(`  note: ${last.message}`)
     if (event.type !== 'entry') return
     const { entry } = event
     const isWords = entry.depth === 0 && (entry.kind === 'reply' || (entry.kind === 'draft' && live))

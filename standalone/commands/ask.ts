@@ -111,6 +111,7 @@ class Conversation {
     const { call, connection } = this.#shell
     const tell = narrator({ quiet: json === true })
     const sending = chats.sending(event => {
+      if (event.type === 'started') this.#entries.push(...event.chat.entries.slice(this.chat?.entries.length ?? 0))
       if (event.type === 'entry') this.#entries.push(event.entry)
       tell(event)
     })
