@@ -40,7 +40,8 @@ const WORDS = {
 }
 
 const isTime = (column, cell) => column.startsWith('Time') && cell
-const changed = (rows, change) => rows.map(row => Object.fromEntries(Object.entries(row).map(([column, cell]) => [column, change(column, cell)])))
+const changed = (rows, change) => rows.map(row =>
+  Object.fromEntries(Object.entries(row).map(([column, cell]) => [column, change(column, cell)])))
 const timeOf = (cell, hours = 0) => new Date(Date.parse(`${cell.replace(' ', 'T')}Z`) + hours * 3_600_000)
 
 /** Display mode: enumerations as words, and times on the server's clock, which is an hour ahead. */

@@ -161,7 +161,7 @@ t.test('a server that is slow, away or half-answering fails the read, and the ne
 t.test('a deadline covers the whole answer, and cancelling does not wait for it', async t => {
   const started = await startSite(t)
   const hasty = await behindGateway(t, started, { timeoutSeconds: 0.2 })
-  hasty.gateway.intercept = (_, response) => (response.write(' '), true)
+  hasty.gateway.intercept = (_, response) => response.write(' ')
   await t.rejects(hasty.source.now(), { code: 'timeout' })
 
   const { gateway, source } = await behindGateway(t, started, { timeoutSeconds: 3600 })

@@ -44,6 +44,8 @@ const FILES_MAX = 10_000
 const DEPTH_MAX = 8
 /** A smaller folder loads in less time than a thread takes to start. */
 const WORKER_BYTES_MIN = 1_000_000
+/** Left alone, V8 sizes its heap by the machine's memory, and lets hundreds of MB of dead rows pile up. */
+const WORKER_HEAP = { maxYoungGenerationSizeMb: 24, maxOldGenerationSizeMb: 1024 }
 
 /** The folder's database, built unless it is there. It gets its name only when it is whole, so a kill or a race leaves none half-built. */
 export async function cachedDatabase (directory: string, options: CacheOptions): Promise<string> {
@@ -79,7 +81,9 @@ async function load (request: LoadRequest, onProgress?: (line: string) => void):
   if (request.files.reduce((sum, { bytes }) => sum + bytes, 0) < WORKER_BYTES_MIN) {
     return await (await import('./load.ts')).loadFolder(request, line => onProgress?.(line))
   }
-  const worker = new Worker(new URL('./load-worker' + extname(import.meta.url), import.meta.url), { workerData: request, execArgv: [] })
+  const worker = new Worker(new URL('./load-worker' + extname(import.meta.url), import.meta.url), {
+    workerData: request, execArgv: [], resourceLimits: WORKER_HEAP
+  })
   let refusal: string | undefined
   worker.on('message', ({ kind, line }: LoadMessage) => kind === 'progress' ? onProgress?.(line) : (refusal = line))
   const [code] = await once(worker, 'exit').catch((cause: Error) => {

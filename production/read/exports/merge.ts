@@ -1,11 +1,13 @@
 import type { DatabaseSync } from 'node:sqlite'
 import { InputError } from '../../model/input-error.ts'
 import { irisTime } from '../cells.ts'
-import { readTime, type Clocks } from './clocks.ts'
+import { readTime, type Clock, type Clocks } from './clocks.ts'
 import { fillSearchTable } from './hl7-bodies.ts'
 import { HEADERS, HL7_MESSAGES, LOG, SEARCH, SEARCH_PROPERTIES, TIMED, type Shape } from './shapes.ts'
 import { column, columnList, ofShape, type Staged } from './staging.ts'
 import { logicalMs } from './times.ts'
+
+const LOGICAL_TIME = /^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d{0,2}[1-9])?$/
 
 /** Moves staged rows into IRIS's tables, with times in UTC, and returns the names of the tables that the folder holds. */
 export function mergeRecords (db: DatabaseSync, files: Staged[], clocks: Clocks, notes: string[]): string[] {
@@ -13,7 +15,7 @@ export function mergeRecords (db: DatabaseSync, files: Staged[], clocks: Clocks,
   for (const shape of present) {
     for (const [index, file] of ofShape(files, shape).entries()) {
       const clock = clocks.byFile.get(file)
-      db.function('utc', text => clock && text !== null ? irisTime(new Date(readTime(String(text), clock)).toISOString()) : null)
+      db.function('utc', text => clock && text !== null ? logicalTime(String(text), clock) : null)
       if (index > 0 && shape.time) refuseStrangers(db, file)
       merge(db, file)
     }
@@ -30,6 +32,10 @@ export function mergeRecords (db: DatabaseSync, files: Staged[], clocks: Clocks,
   if (present.includes(HL7_MESSAGES)) fillSearchTable(db)
   return [...present, ...(indexed || present.includes(HL7_MESSAGES) ? [SEARCH, SEARCH_PROPERTIES] : [])].map(shape => shape.table)
 }
+
+/** Most large exports are in logical mode already, and every time was checked when its row was read. */
+const logicalTime = (text: string, clock: Clock): string =>
+  clock.zone === 0 && LOGICAL_TIME.test(text) ? text : irisTime(new Date(readTime(text, clock)).toISOString())
 
 /** Of two copies of a row, the later state of a header and the longer text win, and each fills the columns that the other lacks. */
 function merge (db: DatabaseSync, { shape, name }: Staged): void {

@@ -55,7 +55,6 @@ export function answerFrom (rows: ReceiptRow[], id: string, question: Question, 
   }
   return together(exact.map(({ status: word, time }) => {
     const status = word === null ? 'held' : receiptStatus(word)
-    if (status === 'unknown') return unknown(`The status ${quote(word ?? '')} says neither received nor rejected.`)
     return { status, copies: null, time: timeIfCertain(time, question.timeZone), text: word ?? '' }
   }))
 }

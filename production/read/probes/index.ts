@@ -1,5 +1,6 @@
 import type { Window } from '../../model/evidence.ts'
 import type { Receipt } from '../../model/records.ts'
+import { quote } from '../../model/sensitive.ts'
 import { unlessAborted } from '../cancellation.ts'
 import { readReceiptsTable } from '../exports/receipts.ts'
 import type { ProbeSettings } from '../settings.ts'
@@ -21,7 +22,9 @@ export function openProbes (settings: ProbeSettings[]): { receipts: Receipts, cl
       return id === '' ? unknown('The message has no id to ask about.') : await unlessAborted(probe.ask(id, signal, sent), signal)
     } catch (error) {
       signal?.throwIfAborted()
-      return unknown(`The look-up failed: ${error instanceof Error ? error.message : String(error)}`)
+      const { message, severity } = error as { message: string, severity?: string }
+      // PostgreSQL's errors, which have a severity, may repeat a row's values.
+      return unknown(`The look-up failed: ${severity ? quote(message) : message}`)
     }
   }
 

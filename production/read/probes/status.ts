@@ -1,5 +1,6 @@
 import type { Window } from '../../model/evidence.ts'
 import type { Receipt } from '../../model/records.ts'
+import { quote } from '../../model/sensitive.ts'
 
 export type Answer = Pick<Receipt, 'status' | 'copies' | 'time' | 'text'>
 
@@ -17,6 +18,7 @@ const WORDS: Array<[Receipt['status'], RegExp]> = [
 /** What a destination's own word for a record's state means. A word that we do not know is `unknown`. */
 export const receiptStatus = (word: string): Receipt['status'] => WORDS.find(([, pattern]) => pattern.test(word.trim()))?.[0] ?? 'unknown'
 
+/** The text is a sentence of ours. */
 export const unknown = (text: string): Answer => ({ status: 'unknown', copies: null, time: null, text })
 
 export const ABSENT: Answer = { status: 'absent', copies: 0, time: null, text: '' }
@@ -31,6 +33,8 @@ export function zonedTime (value: unknown): string | null {
 export function together (records: Answer[]): Answer {
   const held = records.filter(record => record.status === 'held')
   if (held[0]) return { ...held[0], copies: held.length }
-  const other = records.find(record => record.status === 'unknown') ?? records.find(record => record.status === 'rejected')
-  return other ? { ...other, copies: other.status === 'unknown' ? null : 0 } : ABSENT
+  const unclear = records.find(record => record.status === 'unknown')
+  if (unclear) return unknown(`Its record, ${quote(unclear.text)}, says neither received nor rejected.`)
+  const rejected = records.find(record => record.status === 'rejected')
+  return rejected ? { ...rejected, copies: 0 } : ABSENT
 }
