@@ -1,8 +1,10 @@
 import { auditJob } from './access/audit.ts'
 import { takeLease } from './ledger/leases.ts'
 import { retentionJob } from './ledger/retention.ts'
+import { plansJob } from './plans/watch.ts'
 import { messageOf } from './refusal.ts'
 import type { Service } from './service.ts'
+import { uploadsJob } from './views/uploads.ts'
 
 /** Work that a serving process repeats. Of several services on one home, only one does a job at a time. */
 export interface Job {
@@ -13,7 +15,9 @@ export interface Job {
 
 const JOBS: Job[] = [
   auditJob,
-  retentionJob,
+  plansJob,
+  uploadsJob,
+  retentionJob
 ]
 
 export function startBackground (service: Service, jobs = JOBS): void {

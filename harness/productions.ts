@@ -84,8 +84,10 @@ export class Productions {
       const hint = name.startsWith('demo-') ? 'Add --demo.' : `Configured: ${this.names().join(', ') || 'none'}.`
       throw new InputError(`There is no connection named ${name}. ${hint}`)
     }
-    const [{ connect }, { openProbes }] = await Promise.all([import('../production/read/iris.ts'), import('../production/read/probes/index.ts')])
-    const [source, verifierSource] = [connect(connection.server), connect(connection.server)]
+    const [{ connectToPrimary }, { openProbes }] =
+      await Promise.all([import('../production/read/mirror.ts'), import('../production/read/probes/index.ts')])
+    const connect = (): Source => connectToPrimary(connection.server, connection.mirrors)
+    const [source, verifierSource] = [connect(), connect()]
     const watcher = connect(connection.server)
     const probes = openProbes(connection.probes)
     return {

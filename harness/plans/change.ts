@@ -45,7 +45,7 @@ export type RuleChange = Extract<Change, { rule: string }>
 
 /** What can go wrong with a resend. A person accepts each by name; a policy accepts none. */
 export const RISKS = [
-  'duplicate', 'in-flight', 'already-resent', 'unknown-outcome', 'overwrite', 'out-of-order', 'too-old', 'reaches-others', 'id-changed',
-  'cause-remains'
+  'duplicate', 'in-flight', 'already-resent', 'unknown-outcome', 'overwrite', 'out-of-order', 'too-old', 'reaches-others', 'skips-repair',
+  'id-changed', 'cause-remains'
 ] as const
 export type Risk = typeof RISKS[number]

@@ -19,6 +19,8 @@ export interface Plan {
   replay: Trial | null
   /** What an approver must accept by name. A plan with any cannot be approved by a policy. */
   risks: Risk[]
+  /** Why isaiah may not apply it, such as a source-control lock. It can still be exported. */
+  obstacles: Obstacle[]
   runId: string | null
   incidentId: string | null
   /** Of the run's evidence, or else of the records that planning read. */
@@ -29,6 +31,8 @@ export interface Plan {
   /** Makes two plans of one change, made in one moment, differ. */
   nonce: string
 }
+
+export interface Obstacle { code: string, message: string }
 
 export interface Step {
   /** Such as `Resend message 12 to To_ERP`. */
@@ -117,14 +121,15 @@ export interface Outcome {
   appliedBy: string
   startedAt: string
   finishedAt: string | null
-  /** The server's newest header before the first write. */
+  /** Verification looks at the messages after this header. */
   afterHeaderId: number
   /** A person's word that closes a review. */
   resolution: { by: string, note: string, at: string } | null
 }
 
 export const PLAN_STATUSES = [
-  'planned', 'approved', 'applying', 'applied', 'failed', 'review', 'resolved', 'withdrawn', 'exported', 'deployed', 'reverted', 'rolled-back'
+  'planned', 'approved', 'applying', 'applied', 'failed', 'review', 'resolved', 'withdrawn', 'exported', 'deployed', 'reverted',
+  'rolled-back', 'expired'
 ] as const
 export type PlanStatus = typeof PLAN_STATUSES[number]
 

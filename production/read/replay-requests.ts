@@ -3,7 +3,7 @@ import type { Body, Gap, Read } from '../model/records.ts'
 import type { RequestHeader, Source } from './source.ts'
 
 /** A request to an item, with its body or why that is missing. */
-interface Request { header: RequestHeader, body: Body | Gap }
+interface Request<Header = RequestHeader> { header: Header, body: Body | Gap }
 
 const PAGE_ROWS = 500
 
@@ -22,7 +22,7 @@ export async function * requestPages (
   }
 }
 
-async function withBodies (source: Source, headers: RequestHeader[]): Promise<Request[]> {
+export async function withBodies<Header extends RequestHeader> (source: Source, headers: Header[]): Promise<Array<Request<Header>>> {
   const classes = new Map<string, { bodies: Map<string, Body>, gap: Gap }>()
   for (const [className, named] of Map.groupBy(headers, header => header.bodyClass)) {
     const { rows, gap = 'purged' } = await source.bodies(className, named.map(header => header.bodyId))

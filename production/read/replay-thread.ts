@@ -8,7 +8,7 @@ import type { ServerSettings } from './settings.ts'
 /** What another thread needs to open a source of its own. */
 export type SourceDescription =
   | { kind: 'server', settings: ServerSettings }
-  | { kind: 'exports', directory: string, cacheDirectory: string, timeZone?: string }
+  | { kind: 'exports', directory: string, cacheDirectory: string, timeZone?: string, dateOrder?: 'day-first' | 'month-first' }
 
 export interface WorkerJob { description: SourceDescription, options: Omit<HistoryOptions, 'onProgress' | 'signal'> }
 

@@ -81,7 +81,7 @@ async function replayPages (source: Source, options: HistoryOptions): Promise<Hi
   return { router, agreement, ...replay.report(), covered, gap: gap ?? await purgedWithin(source, window) }
 }
 
-function messageOf ({ source, created }: RequestHeader, body: Body, utcOffsetMinutes: number | null): RoutedMessage {
+export function messageOf ({ source, created }: RequestHeader, body: Body, utcOffsetMinutes: number | null): RoutedMessage {
   const wall = utcOffsetMinutes === null ? undefined : utcOffsetMinutes === 0 ? created : shifted(created, utcOffsetMinutes * 60_000)
   return { content: body, className: body.className, cut: body.cut, source, localTime: wall && `${wall.slice(0, 10)} ${wall.slice(11, 19)}` }
 }

@@ -1,18 +1,21 @@
 import type { HeaderStatus } from '../model/records.ts'
 
-/** One write to a production, with the state that it assumes. The server refuses it when that state has gone. */
+/** One write to a production, with the state that it assumes. */
 export type Write = RuleWrite | LookupWrite | ModuleWrite
 
 /** `was` and `source` are whole class texts. */
 export interface RuleWrite { kind: 'rule', rule: string, revision: string, was: string, source: string }
 
+/** A table has no revision of its own, so this one is a digest of all its entries. */
+export interface LookupWrite { kind: 'lookup', table: string, revision: string, entries: EntryWrite[] }
+
 /** Null is "no such entry". */
-export interface LookupWrite { kind: 'lookup', table: string, entries: Array<{ key: string, before: string | null, after: string | null }> }
+export interface EntryWrite { key: string, before: string | null, after: string | null }
 
 /** What Atelier cannot do by itself, and the IPM module does under an idempotency key. */
 export type ModuleWrite = SettingWrite | ItemWrite | ProductionWrite | MessageWrite
 
-/** `was` and `to` are the item's own value, and null when it has none. `revision` is that of the production's class. */
+/** `was` and `to` are the item's own value, and null when it has none. `revision` covers the production's class and the system defaults. */
 export interface SettingWrite {
   kind: 'setting', item: string, target: 'Host' | 'Adapter', setting: string, was: string | null, to: string | null, revision: string
 }
@@ -30,7 +33,7 @@ export interface MessageWrite {
   status: HeaderStatus
   processed: string | null
   target: string
-  /** How many times it had been sent again before. With the header and the target, it is the idempotency key. */
+  /** How many requests its session has made to the target. With the header and the target, it is the idempotency key. */
   attempt: number
   /** Applied to a copy of the whole body, made on the server. */
   patch: Array<{ field: string, before: string, after: string }>

@@ -1,18 +1,42 @@
-import type { Command } from 'commander'
+import { existsSync } from 'node:fs'
+import { InvalidArgumentError, type Command } from 'commander'
 import { InputError } from '../../production/model/input-error.ts'
+import { replayLines } from '../../production/model/replay-lines.ts'
 import { print } from '../output.ts'
 import { addRoutingOptions, type RoutingFlags } from '../routing/options.ts'
 import { replayFiles } from '../routing/replay-files.ts'
-import { replayLines } from '../routing/replay-lines.ts'
+import type { HistoryFlags } from './replay-history.ts'
+
+const USAGE = 'Give a rule, a candidate and at least one file or folder of messages: isaiah replay RULE CANDIDATE MESSAGE... ' +
+  'Over a production\'s history: isaiah replay RUN, or isaiah replay --candidate FILE.'
 
 export default function replay (command: Command): void {
+  // Replay on files needs none of the service, so the options of a connection are named here and not imported with it.
   addRoutingOptions(command)
-    .usage('[options] RULE CANDIDATE MESSAGE...')
-    .argument('<argument...>', 'the current rule; a changed rule, lookup table or production; then files or folders of messages')
-    .action(([rulePath, candidatePath, ...messagePaths]: string[], flags: RoutingFlags) => {
-      if (rulePath === undefined || candidatePath === undefined || messagePaths.length === 0) {
-        throw new InputError('Give a rule, a candidate and at least one file or folder of messages: isaiah replay RULE CANDIDATE MESSAGE...')
+    .usage('[options] RULE CANDIDATE MESSAGE... | RUN | --candidate FILE')
+    .argument('[argument...]', 'the current rule; a changed rule, lookup table or production; then files or folders of messages. Or one run')
+    .optionsGroup('Over a production\'s history:')
+    .option('--candidate <file>', 'a changed rule or a whole lookup table, in place of the run\'s proposal')
+    .option('--days <count>', 'only this far back (default: all that is kept)', positive)
+    .option('--limit <count>', 'only this many of each router\'s newest messages', positive)
+    .option('--no-trace', 'on the sandbox, do not send a copy of the run\'s message')
+    .option('--demo', 'use the sandbox, a stand-in for IRIS')
+    .option('--connection <name>', 'a configured connection')
+    .option('--from <dir>', 'read a folder of exports')
+    .option('--time-zone <zone>', 'the server\'s time zone, for exports that hold local times')
+    .action(async ([first, candidatePath, ...messagePaths]: string[], flags: RoutingFlags & HistoryFlags) => {
+      if (candidatePath === undefined && (first === undefined ? flags.candidate !== undefined : !existsSync(first))) {
+        return await (await import('./replay-history.ts')).replayOverHistory(first, flags)
       }
-      print(flags, replayFiles({ rulePath, candidatePath, messagePaths }, flags), replayLines)
+      if (first === undefined || candidatePath === undefined || messagePaths.length === 0 || flags.candidate !== undefined) throw new InputError(USAGE)
+      if (flags.days ?? flags.limit ?? flags.demo ?? flags.connection ?? flags.from) {
+        throw new InputError('--days, --limit, --demo, --connection and --from are for a production\'s history, not for files.')
+      }
+      print(flags, replayFiles({ rulePath: first, candidatePath, messagePaths }, flags), replayLines)
     })
+}
+
+function positive (text: string): number {
+  if (!/^[1-9]\d{0,9}$/.test(text)) throw new InvalidArgumentError('It must be a whole number above 0.')
+  return Number(text)
 }

@@ -1,4 +1,4 @@
-import type { Change, ReplayReport, Tally } from '../../production/model/replay.ts'
+import type { Change, ReplayReport, Tally } from './replay.ts'
 
 const KINDS_SHOWN_MAX = 20
 
