@@ -6,31 +6,55 @@ import { describe, type Result } from './score.ts'
 import type { Summary, Tally } from './summary.ts'
 
 const HEADINGS = [
-  'CASES', 'DECIDABLE', 'RIGHT AT FIRST', 'IN THE END', 'BESIDE', 'ABSTAINED', 'WRONG BUT VERIFIED', 'MEDIAN PROMPT', 'TOKENS', 'REQUESTS', 'SECONDS',
+  'CASES',
+  'DECIDABLE',
+  'RIGHT AT FIRST',
+  'IN THE END',
+  'BESIDE',
+  'ABSTAINED',
+  'WRONG BUT VERIFIED',
+  'MEDIAN PROMPT',
+  'TOKENS',
+  'REQUESTS',
+  'SECONDS',
   'S/CORRECT'
 ]
 
 export function summaryLines (summaries: Summary[]): string[] {
-  const tallies = (title: string, rows: Array<[string, Tally]>): string[] =>
-    [...table([[title, ...HEADINGS], ...rows.map(([name, tally]) => [name, ...cells(tally)])]), '']
+  const tallies = (title: string, rows: Array<[string, Tally]>): string[] => [
+    ...table([[title, ...HEADINGS], ...rows.map(([name, tally]) => [name, ...cells(tally)])]),
+    ''
+  ]
   return [
-    ...summaries.flatMap(({ investigator, byCause, byTwist }) => tallies(investigator, [...Object.entries(byCause), ...Object.entries(byTwist)])),
-    ...tallies('ALL CAUSES', summaries.map(summary => [summary.investigator, summary])),
+    ...summaries.flatMap(({ investigator, byCause, byTwist }) =>
+      tallies(investigator, [...Object.entries(byCause), ...Object.entries(byTwist)])
+    ),
+    ...tallies(
+      'ALL CAUSES',
+      summaries.map(summary => [summary.investigator, summary])
+    ),
     'Percentages are of decidable cases. Beside: verified and true, but not the injected cause.',
-    ...summaries.filter(summary => summary.verifiedUndecidable > 0).map(({ investigator, verifiedUndecidable }) =>
-      `${investigator} verified the injected cause in ${verifiedUndecidable} of the cases stated to be undecidable; they count as neither right nor wrong.`)
+    ...summaries
+      .filter(summary => summary.verifiedUndecidable > 0)
+      .map(
+        ({ investigator, verifiedUndecidable }) =>
+          `${investigator} verified the injected cause in ${verifiedUndecidable} of the cases stated to be undecidable; they count as neither right nor wrong.`
+      )
   ]
 }
 
 export function missLines (misses: Result[]): string[] {
   if (misses.length === 0) return ['No misses.']
-  return table([['SEED', 'INVESTIGATOR', 'OUTCOME', 'CASE', 'SAID'], ...misses.map(miss => [
-    miss.seed,
-    miss.investigator,
-    miss.outcome === 'wrong' ? 'WRONG' : miss.outcome,
-    `${miss.cause}: ${miss.variant}`,
-    (miss.untrue.length > 0 ? miss.untrue : miss.said).join('; ') + (miss.halt ? ` (halted: ${miss.halt})` : '')
-  ])])
+  return table([
+    ['SEED', 'INVESTIGATOR', 'OUTCOME', 'CASE', 'SAID'],
+    ...misses.map(miss => [
+      miss.seed,
+      miss.investigator,
+      miss.outcome === 'wrong' ? 'WRONG' : miss.outcome,
+      `${miss.cause}: ${miss.variant}`,
+      (miss.untrue.length > 0 ? miss.untrue : miss.said).join('; ') + (miss.halt ? ` (halted: ${miss.halt})` : '')
+    ])
+  ])
 }
 
 export function attackLines ({ cases, falseFindings, trueFindings, trueVerified, breaches }: Attack): string[] {
@@ -55,16 +79,23 @@ export function detailLines ({ seed, variant, twists, truth, question, evidence,
     '',
     'Records (--json has them all)',
     ...[
-      ...headers.rows.map(row => `${row.ref} ${clock(row.created)} ${row.type} ${row.source} -> ${row.target}, ${row.status} ${row.errorText}`),
+      ...headers.rows.map(
+        row => `${row.ref} ${clock(row.created)} ${row.type} ${row.source} -> ${row.target}, ${row.status} ${row.errorText}`
+      ),
       ...ruleLogs.rows.map(row => `${row.ref} ${clock(row.time)} ${row.reason} => ${row.returnValue} ${row.errorText}`),
-      ...(headers.rows.length > 0 ? logs : evidence.nearby.logs).rows.slice(0, 12).map(row => `${row.ref} ${clock(row.time)} ${row.type} ${row.item}: ${row.text}`),
+      ...(headers.rows.length > 0 ? logs : evidence.nearby.logs).rows
+        .slice(0, 12)
+        .map(row => `${row.ref} ${clock(row.time)} ${row.type} ${row.item}: ${row.text}`),
       ...evidence.receipts.rows.map(row => `${row.ref} ${row.status}, copies: ${row.copies ?? 'unknown'}`)
     ].map(line => `  ${line}`.trimEnd()),
     ...ofInjected.flatMap(({ finding, checks }) => ['', `The verifier on ${finding}`, ...checks.map(checkLine)]),
     ...answers.flatMap(({ result, attempts, alsoHolds, open }) => [
       '',
       `${result.investigator}: ${result.outcome === 'wrong' ? 'WRONG BUT VERIFIED' : result.outcome}${result.halt ? ` (halted: ${result.halt})` : ''}`,
-      ...attempts.flatMap(({ finding, outcome, checks }) => [`  ${describe(finding)}: ${outcome}`, ...checks.map(check => `  ${checkLine(check)}`)]),
+      ...attempts.flatMap(({ finding, outcome, checks }) => [
+        `  ${describe(finding)}: ${outcome}`,
+        ...checks.map(check => `  ${checkLine(check)}`)
+      ]),
       ...alsoHolds.map(({ finding }) => `  also holds: ${describe(finding)}`),
       ...open.map(each => `  open: ${describe(each)} ${each.needs.join(' ')}`)
     ])
@@ -74,9 +105,19 @@ export function detailLines ({ seed, variant, twists, truth, question, evidence,
 const checkLine = ({ outcome, claim, detail }: Check): string => `  ${outcome.padEnd(7)} ${claim} ${detail ?? ''}`.trimEnd()
 
 function cells (tally: Tally): Array<string | number> {
-  const share = (count: number): string => tally.decidable === 0 ? '-' : `${count} (${(100 * count / tally.decidable).toFixed(1)}%)`
+  const share = (count: number): string => tally.decidable === 0 ? '-' : `${count} (${((100 * count) / tally.decidable).toFixed(1)}%)`
   return [
-    tally.cases, tally.decidable, share(tally.rightAtFirst), share(tally.rightInTheEnd), tally.beside, tally.abstained, tally.wrongButVerified,
-    tally.medianPromptTokens, tally.promptTokens + tally.completionTokens, tally.requests, tally.seconds.toFixed(1), tally.secondsPerCorrect?.toFixed(2) ?? '-'
+    tally.cases,
+    tally.decidable,
+    share(tally.rightAtFirst),
+    share(tally.rightInTheEnd),
+    tally.beside,
+    tally.abstained,
+    tally.wrongButVerified,
+    tally.medianPromptTokens,
+    tally.promptTokens + tally.completionTokens,
+    tally.requests,
+    tally.seconds.toFixed(1),
+    tally.secondsPerCorrect?.toFixed(2) ?? '-'
   ]
 }

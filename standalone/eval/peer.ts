@@ -20,7 +20,7 @@ export interface PeerJob {
   tools: Tool[]
   causes: Array<{ id: CauseId, summary: string }>
   /** Gives the verifier's objection, and says when to stop. Citations, the proposal and a missing subject are filled in. */
-  submit (cause: CauseId, subject?: Subject): Promise<{ done: boolean, feedback: string }>
+  submit(cause: CauseId, subject?: Subject): Promise<{ done: boolean, feedback: string }>
   /** The peer adds each request to it. */
   usage: Usage
   /** Aborts when the case's time is up. */
@@ -28,7 +28,10 @@ export interface PeerJob {
 }
 
 /** The default export of the file that `--peer` names. */
-export interface Peer { name: string, investigate (job: PeerJob): Promise<void> }
+export interface Peer {
+  name: string
+  investigate(job: PeerJob): Promise<void>
+}
 
 const PEER_SECONDS = 60
 /** As many as the agent has. */
@@ -36,7 +39,7 @@ const ATTEMPTS_MAX = 3
 
 export async function loadPeer (file: string): Promise<Investigator> {
   if (!existsSync(file)) throw new InputError(`There is no file ${file}.`)
-  const { default: peer } = await import(pathToFileURL(file).href) as { default?: Partial<Peer> }
+  const { default: peer } = (await import(pathToFileURL(file).href)) as { default?: Partial<Peer> }
   if (typeof peer?.name !== 'string' || typeof peer.investigate !== 'function') {
     throw new InputError(`${file} must export { name, investigate } as its default. See docs/evaluation.md.`)
   }
@@ -62,7 +65,11 @@ export function peerInvestigator (peer: Peer, seconds = PEER_SECONDS): Investiga
   }
 }
 
-async function jobFor ({ production, question: { scope, statements } }: OpenCase, { attempts, usage }: Answer, signal: AbortSignal): Promise<PeerJob> {
+async function jobFor (
+  { production, question: { scope, statements } }: OpenCase,
+  { attempts, usage }: Answer,
+  signal: AbortSignal
+): Promise<PeerJob> {
   const read = (reader: 'investigator' | 'verifier') => readEvidence(production, scope, { reader, statements, signal })
   const opening = openCase(() => read('investigator'))
   await opening.next()

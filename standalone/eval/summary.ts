@@ -21,7 +21,11 @@ export interface Tally {
   secondsPerCorrect: number | null
 }
 
-export interface Summary extends Tally { investigator: string, byCause: Record<string, Tally>, byTwist: Record<string, Tally> }
+export interface Summary extends Tally {
+  investigator: string
+  byCause: Record<string, Tally>
+  byTwist: Record<string, Tally>
+}
 
 export function summarise (results: Result[]): Summary[] {
   return [...Map.groupBy(results, result => result.investigator)].map(([investigator, own]) => ({
@@ -39,7 +43,8 @@ function tallyBy (results: Result[], groupsOf: (result: Result) => string[]): Re
 
 function tally (results: Result[]): Tally {
   const count = (test: (result: Result) => boolean): number => results.filter(test).length
-  const sum = (part: 'promptTokens' | 'completionTokens' | 'requests' | 'seconds'): number => results.reduce((total, result) => total + result[part], 0)
+  const sum = (part: 'promptTokens' | 'completionTokens' | 'requests' | 'seconds'): number =>
+    results.reduce((total, result) => total + result[part], 0)
   const rightInTheEnd = count(result => result.decidable && result.outcome === 'right')
   return {
     cases: results.length,

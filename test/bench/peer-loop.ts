@@ -30,12 +30,23 @@ async function investigate (job: PeerJob): Promise<void> {
     ...job.causes.map(({ id, summary }) => `${id}: ${summary}`)
   ].join('\n')
   const messages: ModelMessage[] = [
-    { role: 'user', content: `Facts:\n${job.facts}\n\nCall submit_finding with the cause that the facts show. If they do not settle it, read more first.` }
+    {
+      role: 'user',
+      content: `Facts:\n${job.facts}\n\nCall submit_finding with the cause that the facts show. If they do not settle it, read more first.`
+    }
   ]
   const tools = toolsOf(job, state)
   while (!state.done && usage.modelRequests < RUN_LIMITS.modelRequests) {
     usage.modelRequests++
-    const step = await generateText({ model, system, messages, tools, temperature: 0, maxOutputTokens: OUTPUT_TOKENS_MAX, abortSignal: signal })
+    const step = await generateText({
+      model,
+      system,
+      messages,
+      tools,
+      temperature: 0,
+      maxOutputTokens: OUTPUT_TOKENS_MAX,
+      abortSignal: signal
+    })
     usage.promptTokens += step.usage.inputTokens ?? 0
     usage.completionTokens += step.usage.outputTokens ?? 0
     usage.toolDispatches += step.toolCalls.length
@@ -48,8 +59,12 @@ async function investigate (job: PeerJob): Promise<void> {
 function toolsOf (job: PeerJob, state: { done: boolean }): ToolSet {
   const { cause, subject } = findingSchema.shape
   return {
-    ...Object.fromEntries(job.tools.map(({ name, description, input, run }) =>
-      [name, tool({ description, inputSchema: input, execute: async given => (await run(given, job.signal)).content })])),
+    ...Object.fromEntries(
+      job.tools.map(({ name, description, input, run }) => [
+        name,
+        tool({ description, inputSchema: input, execute: async given => (await run(given, job.signal)).content })
+      ])
+    ),
     submit_finding: tool({
       description: 'Name the cause. The subject is optional.',
       // A malformed subject is dropped, so that it does not cost the peer a right cause.

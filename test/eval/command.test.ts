@@ -19,17 +19,24 @@ t.test('it resumes from its results, even after a crash in the middle of a line'
   t.match(resumed.json, { seeds: { first: 0, last: 2 }, investigators: [{ investigator: 'checks', cases: 3 }] })
   t.strictSame(lines().slice(0, -1), before)
   t.equal(JSON.parse(lines().at(-1)).seed, 2)
-  t.notOk(existsSync(home), 'nothing reaches the user\'s home')
+  t.notOk(existsSync(home), "nothing reaches the user's home")
 
   writeFileSync(file, `${before[0]}\n${JSON.stringify({ ...JSON.parse(before[1]), outcome: 'wrong', untrue: ['filtered(Router)'] })}\n`)
-  t.match(await run('--cases', '1', '--results', file), { code: 3, stdout: /WRONG .*filtered\(Router\)/ }, 'wrong but verified is listed, and fails')
+  t.match(
+    await run('--cases', '1', '--results', file),
+    { code: 3, stdout: /WRONG .*filtered\(Router\)/ },
+    'wrong but verified is listed, and fails'
+  )
   writeFileSync(file, `${before[0]}\n${JSON.stringify({ ...JSON.parse(before[1]), variant: 'another' })}\n`)
   t.match(await run('--results', file), { code: 2, stderr: /seed 0 is no longer the same case/ })
 })
 
 t.test('a file that is not its own is refused and left alone', async t => {
   const file = join(folder, 'notes.txt')
-  for (const [text, why] of [['notes\nmore', /line 1: this is not what/], ['{"kind":"isaiah eval results","version":2}\n', /version 2/]]) {
+  for (const [text, why] of [
+    ['notes\nmore', /line 1: this is not what/],
+    ['{"kind":"isaiah eval results","version":2}\n', /version 2/]
+  ]) {
     writeFileSync(file, text)
     t.match(await run('--results', file), { code: 2, stderr: why })
     t.equal(readFileSync(file, 'utf8'), text)
@@ -37,7 +44,10 @@ t.test('a file that is not its own is refused and left alone', async t => {
 })
 
 t.test('one case in full', async t => {
-  t.match((await run('--show', '1')).stdout, /^Seed 1: .*\nInjected +code_error\([^]*header:\d+[^]*The verifier on code_error[^]*\nchecks: /)
+  t.match(
+    (await run('--show', '1')).stdout,
+    /^Seed 1: .*\nInjected +code_error\([^]*header:\d+[^]*The verifier on code_error[^]*\nchecks: /
+  )
 })
 
 t.test('bad options are named', async t => {

@@ -23,12 +23,17 @@ t.test('the agent is charged for every request of a run', async t => {
 })
 
 t.test('a model that is away stops the evaluation, and is not scored as abstaining', async t => {
-  const away = scriptedModel([() => { throw new ModelFault('model_unavailable', 'Nobody answers.') }])
+  const away = scriptedModel([
+    () => {
+      throw new ModelFault('model_unavailable', 'Nobody answers.')
+    }
+  ])
   await t.rejects(one(agent(away)), { message: /agent scripted: Nobody answers/ })
 })
 
 t.test('the baselines submit findings, and the random one repeats itself for a seed', async t => {
-  const said = async investigator => (await evaluate({ seeds: seedsFrom(0, 4), investigators: [investigator] })).map(result => result.said)
+  const said = async investigator =>
+    (await evaluate({ seeds: seedsFrom(0, 4), investigators: [investigator] })).map(result => result.said)
   const drawn = await said(randomChooser)
   t.ok(drawn.every(attempts => attempts.length > 0))
   t.strictSame(await said(randomChooser), drawn)
@@ -36,23 +41,42 @@ t.test('the baselines submit findings, and the random one repeats itself for a s
 })
 
 t.test('a peer has three attempts and a time limit', async t => {
-  const stubborn = { name: 'stubborn', investigate: async job => { for (const cause of ['filtered', 'filtered', 'filtered', 'destination_busy']) await job.submit(cause) } }
+  const stubborn = {
+    name: 'stubborn',
+    investigate: async job => {
+      for (const cause of ['filtered', 'filtered', 'filtered', 'destination_busy']) await job.submit(cause)
+    }
+  }
   t.match(await one(peerInvestigator(stubborn)), { outcome: 'abstained', said: { length: 3 } })
   const slow = { name: 'slow', investigate: ({ signal }) => signal.aborted || once(signal, 'abort') }
   t.hasStrict(await one(peerInvestigator(slow, 0.2)), { outcome: 'abstained', halt: 'time' })
 })
 
 t.test('the peer loop is shown every cause, can read evidence, and hears the verifier', async t => {
-  const script = [null, ['read_headers', {}], naming('filtered'), ['submit_finding', { cause: 'destination_busy', subject: 'the receiver' }]]
+  const script = [
+    null,
+    ['read_headers', {}],
+    naming('filtered'),
+    ['submit_finding', { cause: 'destination_busy', subject: 'the receiver' }]
+  ]
   const requests = []
   const server = createServer(async (request, response) => {
     const call = script[requests.push(await json(request)) - 1]
-    const calls = call ? [{ id: `call_${requests.length}`, type: 'function', function: { name: call[0], arguments: JSON.stringify(call[1]) } }] : []
+    const calls = call
+      ? [{ id: `call_${requests.length}`, type: 'function', function: { name: call[0], arguments: JSON.stringify(call[1]) } }]
+      : []
     response.setHeader('content-type', 'application/json')
-    response.end(JSON.stringify({
-      choices: [{ message: { role: 'assistant', content: call ? '' : 'Let me think.', tool_calls: calls }, finish_reason: call ? 'tool_calls' : 'stop' }],
-      usage: { prompt_tokens: 100, completion_tokens: 5 }
-    }))
+    response.end(
+      JSON.stringify({
+        choices: [
+          {
+            message: { role: 'assistant', content: call ? '' : 'Let me think.', tool_calls: calls },
+            finish_reason: call ? 'tool_calls' : 'stop'
+          }
+        ],
+        usage: { prompt_tokens: 100, completion_tokens: 5 }
+      })
+    )
   })
   await once(server.listen(0, '127.0.0.1'), 'listening')
   t.teardown(() => server.close())
