@@ -4,6 +4,8 @@ import { retentionJob } from './ledger/retention.ts'
 import { plansJob } from './plans/watch.ts'
 import { messageOf } from './refusal.ts'
 import type { Service } from './service.ts'
+import { incidentRetentionJob } from './triage/retention.ts'
+import { triageJob } from './triage/work.ts'
 import { uploadsJob } from './views/uploads.ts'
 
 /** Work that a serving process repeats. Of several services on one home, only one does a job at a time. */
@@ -15,6 +17,8 @@ export interface Job {
 
 const JOBS: Job[] = [
   auditJob,
+  triageJob,
+  incidentRetentionJob,
   plansJob,
   uploadsJob,
   retentionJob

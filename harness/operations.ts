@@ -7,6 +7,8 @@ import { runOperations } from './runs/operations.ts'
 import { proofOperations } from './runs/proof-operations.ts'
 import { traceOperations } from './runs/trace-operations.ts'
 import { statusOperations } from './status.ts'
+import { incidentOperations } from './triage/operations.ts'
+import { watchOperations } from './triage/watch-operations.ts'
 import { viewOperations } from './views/operations.ts'
 import { uploadOperations } from './views/upload-operations.ts'
 
@@ -19,6 +21,8 @@ export const OPERATIONS = [
   ...chatOperations,
   ...knowledgeOperations,
   ...traceOperations,
+  ...incidentOperations,
+  ...watchOperations,
   ...planOperations,
   ...proofOperations,
   ...runOperations

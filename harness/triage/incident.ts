@@ -168,5 +168,8 @@ export interface WatchStatus {
   problem: string | null
 }
 
-/** One failed message of a demo, and how it ended. */
-export interface DemoEnd { key: string | null, action: Action, policy: Ruling['policy'], state: MessageState, incidentId: string }
+/** One failed message, and where triage left it. */
+export interface End extends Pick<Decision, 'action' | 'policy' | 'investigator'>, Pick<IncidentMessage, 'key' | 'state'> {
+  incidentId: string
+  precedents: string[]
+}

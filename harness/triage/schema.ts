@@ -22,6 +22,7 @@ export const triageSchema: Schema = {
       PRIMARY KEY (incidentId, originalId)
     ) STRICT;
     CREATE INDEX incident_messages_original ON incident_messages (connection, originalId);
+    CREATE INDEX incident_messages_session ON incident_messages (connection, sessionId);
     CREATE INDEX incident_messages_state ON incident_messages (incidentId, state, originalId);
     CREATE INDEX incident_messages_key ON incident_messages (key);
     CREATE INDEX incident_messages_time ON incident_messages (failedAt, connection);

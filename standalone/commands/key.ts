@@ -23,7 +23,7 @@ export default function (command: Command): void {
     }))
 }
 
-function onlyApprover (service: Service): string {
+export function onlyApprover (service: Service): string {
   const [first, second] = listOperators(service).filter(operator => operator.role === 'approver')
   if (!first) throw new InputError('There is no approver yet. "isaiah operator add NAME" makes the first; for the sandbox, add --demo.')
   if (second) throw new InputError('There are several approvers. Name one with --operator.')
