@@ -31,6 +31,7 @@ const KINDS_BY_CODE: Array<[AnswerKind, string[]]> = [
   ['connection-lost', ['ErrOutConnectionLost', '#6097']],
   ['no-connection', ['ErrOutConnectExpired', 'ErrOutConnectFailed', 'ErrFTPConnectFailed', '#6059']],
   ['no-reply', ['ErrTCPTerminatedReadTimeoutExpired', 'ErrTCPReadTimeoutExpired', '#5922']],
+  ['unframed', ['ErrEndBlock', 'ErrStartBlock']],
   ['exception', ['ErrException', '#5002', '#7201']]
 ]
 const SYSTEM_LIMITS = ['FILEFULL', 'DISKHARD', 'DSKFUL', 'LICENSE LIMIT EXCEEDED', 'LOCKTABLEFULL', 'STORE']

@@ -1,4 +1,5 @@
 import type { Evidence } from '../production/model/evidence.ts'
+import type { Content } from '../production/model/records.ts'
 import type { Truth } from '../production/model/rules/types.ts'
 import { isMasked } from '../production/model/sensitive.ts'
 import { findItem, hostType } from '../production/model/settings.ts'
@@ -25,9 +26,14 @@ export function intakeTroubles (evidence: Evidence): Logged[] {
   })
 }
 
-/** The HL7 parser has no code of its own for bytes outside the framing, and names the marks that it wanted by their numbers. */
+/** The HL7 parser has no code for bytes outside the framing. It counts them in brackets, or names the marks that it wanted by number. */
 export const isFraming = ({ error, sourceClass, text }: Logged): boolean => kindOf(error) === 'unframed' ||
-  (sourceClass === 'EnsLib.HL7.Parser' && error.codes.every(code => code === 'ErrGeneral') && (/\(\p{L}+ \d\d/u.test(text) || isMasked(text)))
+  (sourceClass === 'EnsLib.HL7.Parser' && error.codes.every(code => code === 'ErrGeneral') &&
+    (/^[^']*\(\d+\) '|\(\p{L}+ \d\d/u.test(text) || isMasked(text)))
+
+/** Bytes decoded in the wrong character set leave the replacement character, or UTF-8 read as Latin-1. */
+export const isGarbled = (body: Content): boolean =>
+  /\uFFFD|[\u00C2-\u00C5][\u0080-\u00BF]/.test(body.kind === 'fields' ? Object.values(body.fields).join(' ') : body.text)
 
 /** Whether a row is about the message sought. One that does not hold the id may still be: a parse can fail before the id. */
 export function concernsSought ({ scope }: Evidence, row: Logged): Truth {

@@ -54,9 +54,12 @@ function unanswered (evidence: Evidence, { header, receipt, item }: Hop, kinds: 
   return sessionOf(evidence).logsWhole || header.status === 'queued' ? false : null
 }
 
-function needed ({ item, header }: Hop, answer: Answer | undefined): string {
+function needed ({ item, header, receipt }: Hop, answer: Answer | undefined): string {
   if (answer) return `The last error of ${item} on record is not one that can be read by its code. Its whole event log, unmasked, would settle it.`
-  if (header.status === 'completed') return `No reply is stored. ArchiveIO on ${item}, or a receipt from its destination, would settle it.`
+  if (header.status === 'completed') {
+    const asked = receipt !== undefined && receipt.status !== 'unknown'
+    return `No reply is stored. ArchiveIO on ${item}${asked ? '' : ', or a receipt from its destination,'} would settle it.`
+  }
   return `The event log of ${item} for message ${header.id} would settle it; it may have been purged.`
 }
 

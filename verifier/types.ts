@@ -68,8 +68,9 @@ export type Stage = 'intake' | 'routing' | 'transform' | 'queue' | 'sending' | '
 export interface Cause<S extends Subject = Subject> {
   id: CauseId
   title: string
-  /** With `example`, all that a model is shown of a cause. One short line each. */
+  /** All that a model is shown of a cause. One short line. */
   summary: string
+  /** What the records of such an incident tend to say, a sentence for each sign. The shortlist compares facts with these. */
   example: string
   stages: Stage[]
   subject: ZodType<S>

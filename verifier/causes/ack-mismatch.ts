@@ -7,7 +7,7 @@ export const ackMismatch: Cause<ItemSubject> = {
   id: 'ack_mismatch',
   title: 'ACK belongs to another message',
   summary: 'The ACK that came back names a different control id from the one sent.',
-  example: 'It answered with an ACK for another control id.',
+  example: 'It got an ACK that names another message\'s control id.',
   stages: ['reply', 'done'],
   subject: itemSubject,
   suspects: operations,

@@ -17,7 +17,7 @@ export const codeError: Cause<ItemSubject> = {
   id: 'code_error',
   title: 'Rule or transformation threw an error',
   summary: 'A rule, transformation or other code threw an exception on this message.',
-  example: 'The item logged an exception such as UNDEFINED or a value too long, and did not send the message on.',
+  example: 'The item logged an exception in code.',
   stages: ['routing', 'transform', 'sending'],
   subject: itemSubject,
   suspects: evidence =>

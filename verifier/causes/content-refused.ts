@@ -11,7 +11,7 @@ export const contentRefused: Cause<ItemSubject> = {
   id: 'content_refused',
   title: 'Receiver refused the content',
   summary: 'The receiver read the message and refused its content.',
-  example: 'It answered with an ACK with code AE or AR, or HTTP status 400, 404, 409 or 422, and the message is in error or suspended.',
+  example: 'It got a negative ACK from the receiver. It got HTTP 400 bad request or 404 not found. It got HTTP 409 conflict or 422 invalid content.',
   stages: ['sending', 'reply'],
   subject: itemSubject,
   suspects: operations,

@@ -10,7 +10,7 @@ export const credentialsRefused: Cause<ItemSubject> = {
   id: 'credentials_refused',
   title: 'Credentials or certificate refused',
   summary: 'The destination refused our password, token or certificate.',
-  example: 'Every try ended with HTTP status 401 or 403, or a TLS certificate error.',
+  example: 'It got HTTP 401 unauthorized or 403 forbidden. It keeps meeting a credentials or certificate error.',
   stages: ['queue', 'sending', 'reply'],
   subject: itemSubject,
   suspects: operations,

@@ -16,7 +16,7 @@ export const deadConnection: Cause<ItemSubject> = {
   id: 'dead_connection',
   title: 'Dead connection that looks open',
   summary: 'The message was written into a connection that the other end had already closed, and was lost.',
-  example: 'No reply was read, the connection was found lost, and the destination does not hold the message.',
+  example: 'It was written with no reply, and the destination has no record of it. The item then logged a lost connection.',
   stages: ['sending', 'reply', 'done'],
   subject: itemSubject,
   suspects: operations,

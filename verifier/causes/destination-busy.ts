@@ -11,7 +11,7 @@ export const destinationBusy: Cause<ItemSubject> = {
   id: 'destination_busy',
   title: 'Destination asks us to wait',
   summary: 'The destination is busy or briefly down, and asks us to try later.',
-  example: 'It answered with HTTP status 429, 502, 503 or 504, and no other operation took the message.',
+  example: 'It got HTTP 429 too many requests, with Retry-After. It got HTTP 503 unavailable. It got HTTP 502 bad gateway or 504 gateway timeout.',
   stages: ['queue', 'sending', 'reply'],
   subject: itemSubject,
   suspects: operations,

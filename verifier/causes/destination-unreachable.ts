@@ -11,7 +11,7 @@ export const destinationUnreachable: Cause<ItemSubject> = {
   id: 'destination_unreachable',
   title: 'Destination unreachable',
   summary: 'No connection could be made to the destination, so nothing was written.',
-  example: 'Every try ended with a failure to connect.',
+  example: 'It got a failure to connect. The item keeps meeting a failure to connect.',
   stages: ['queue', 'sending'],
   subject: itemSubject,
   suspects: operations,

@@ -13,7 +13,7 @@ export const downstreamFallback: Cause<ItemSubject> = {
   id: 'downstream_fallback',
   title: 'Delivered by a fallback',
   summary: 'The right target was chosen but was unavailable, so another target took the message.',
-  example: 'The request to the intended target ended in error, then the same message was sent to another target.',
+  example: 'After it failed, the same message was sent to another item instead.',
   stages: ['routing', 'sending', 'reply', 'done'],
   subject: itemSubject,
   suspects: operations,

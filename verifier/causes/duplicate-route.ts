@@ -17,7 +17,7 @@ export const duplicateRoute: Cause<ItemSubject> = {
   id: 'duplicate_route',
   title: 'Two routes to one receiver',
   summary: 'One inbound message went out twice, by two routes that end at the same receiver.',
-  example: 'The message came in once and was sent by two operations to the same address.',
+  example: 'Two requests took the message to one receiver. The destination holds two copies of it.',
   stages: ['routing', 'done'],
   subject: itemSubject,
   suspects: operations,

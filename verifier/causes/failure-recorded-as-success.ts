@@ -14,7 +14,7 @@ export const failureRecordedAsSuccess: Cause<ItemSubject> = {
   id: 'failure_recorded_as_success',
   title: 'Failure recorded as success',
   summary: 'The message is marked completed although sending it failed or was refused.',
-  example: 'Its status is completed, yet the reply was an ACK with code AE or AR, or an error.',
+  example: 'Yet the request is marked Completed, as a success.',
   stages: ['reply', 'done'],
   subject: itemSubject,
   suspects: operations,

@@ -10,7 +10,7 @@ export const filtered: Cause<ItemSubject> = {
   id: 'filtered',
   title: 'Filtered on purpose',
   summary: 'A rule deliberately dropped the message: its condition matched, and it returns without sending.',
-  example: 'A condition held and the rule returned without sending the message on.',
+  example: 'A clause that returns without sending matched.',
   stages: ['routing'],
   subject: itemSubject,
   suspects: routers,

@@ -1,18 +1,15 @@
 import { itemSubject, type ItemSubject } from '../finding.ts'
-import { absenceCheck, intakeCheck, intakeTroubles, isFraming } from '../intake.ts'
+import { absenceCheck, intakeCheck, intakeTroubles, isFraming, isGarbled } from '../intake.ts'
 import { endingOf, operations } from '../sending.ts'
 import { sessionOf } from '../session.ts'
 import { check, found } from '../truth.ts'
 import type { Cause } from '../types.ts'
 
-/** What is left when bytes are decoded in the wrong character set: the replacement character, or UTF-8 read as Latin-1. */
-const MISDECODED = /\uFFFD|[\u00C2-\u00C5][\u0080-\u00BF]/
-
 export const framingMismatch: Cause<ItemSubject> = {
   id: 'framing_mismatch',
   title: 'Framing or character set mismatch',
   summary: 'The two ends disagree on message framing or character set.',
-  example: 'Data arrived without the expected end mark, or the message holds garbled characters.',
+  example: 'It discarded input with the wrong framing. It got a reply without the framing end block. The message holds garbled characters.',
   stages: ['intake', 'sending', 'reply'],
   subject: itemSubject,
   suspects (evidence) {
@@ -33,7 +30,7 @@ export const framingMismatch: Cause<ItemSubject> = {
         fails: `${item} is neither its service nor one of its operations.`, unknown: 'All the message headers of the session are needed.'
       })]
     }
-    const garbled = body && MISDECODED.test(body.kind === 'fields' ? Object.values(body.fields).join(' ') : body.text)
+    const garbled = body && isGarbled(body)
     return [check(`${item} decoded the message in the wrong character set.`, garbled ?? null, [inbound, body, `item:${item}`], {
       fails: 'The stored message shows no garbled characters.', unknown: 'The body of the inbound message is needed.'
     })]

@@ -11,7 +11,7 @@ export const intakeError: Cause<ItemSubject> = {
   id: 'intake_error',
   title: 'File or row lost at intake',
   summary: 'The service could not read the file or row, so no message was created.',
-  example: 'No message was found, and the service logged an error reading the file.',
+  example: 'The service logged an error while reading its input, and made no message.',
   stages: ['intake'],
   subject: itemSubject,
   suspects: evidence => readErrors(evidence).map(({ item }) => ({ item })),

@@ -11,7 +11,7 @@ export const itemDisabled: Cause<ItemSubject> = {
   id: 'item_disabled',
   title: 'Stopped, disabled or removed by someone',
   summary: 'Someone disabled or stopped the item, or aborted the message.',
-  example: 'The message is queued at an item that is disabled, or its status is aborted or discarded.',
+  example: 'The item is disabled. The production is stopped. Someone aborted or discarded the request and so removed it.',
   stages: ['intake', 'routing', 'queue'],
   subject: itemSubject,
   suspects (evidence) {

@@ -14,7 +14,7 @@ export const jobHung: Cause<ItemSubject> = {
   id: 'job_hung',
   title: 'Job hung or dead',
   summary: 'The item is enabled but its job does nothing: no progress, no retries, no errors.',
-  example: 'The message is queued, the item is enabled, and nothing changed between two readings.',
+  example: 'The item is enabled, but its job made no progress and no retries between two readings.',
   stages: ['queue', 'sending'],
   subject: itemSubject,
   suspects: evidence => sessionOf(evidence).requests.filter(isUnfinished).map(header => ({ item: header.target })),

@@ -25,7 +25,7 @@ export const lookupMiss: Cause<{ table: string, key: string }> = {
   id: 'lookup_miss',
   title: 'Lookup miss',
   summary: 'A code in the message is missing from a lookup table, so the result was blank or the default.',
-  example: 'The lookup table has no entry for the message\'s value, and the field came out empty.',
+  example: 'The lookup table has no entry for the message\'s code.',
   stages: ['routing', 'transform', 'reply', 'done'],
   subject: z.strictObject({ table: part, key: part }),
   needsMore: true,

@@ -8,7 +8,7 @@ export const neverReceived: Cause = {
   id: 'never_received',
   title: 'Never reached the engine',
   summary: 'The message never reached the production at all.',
-  example: 'No message was found in a complete search, and no service logged an error.',
+  example: 'No inbound record has this id, in a period that is fully kept, and no service logged an error.',
   stages: ['intake'],
   subject: noSubject,
   suspects: () => [{}],

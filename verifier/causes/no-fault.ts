@@ -14,7 +14,7 @@ export const noFault: Cause = {
   id: 'no_fault',
   title: 'Nothing went wrong',
   summary: 'Nothing went wrong: every intended target acknowledged or holds the message, once.',
-  example: 'The message was sent to the intended target, which accepted it and holds it.',
+  example: 'The receiver accepted it. The destination holds it.',
   stages: ['done'],
   subject: noSubject,
   suspects: () => [{}],

@@ -10,7 +10,7 @@ export const noRuleApplied: Cause<ItemSubject> = {
   id: 'no_rule_applied',
   title: 'No rule applied',
   summary: 'No rule applied to this source or message type, so the router sent it nowhere.',
-  example: 'The router completed with no onward message; the source, category or type fits no rule\'s constraints.',
+  example: 'The constraints of every rule failed, so no condition was tried.',
   stages: ['routing'],
   subject: itemSubject,
   suspects: routers,

@@ -13,7 +13,7 @@ export const outOfOrder: Cause<ItemSubject> = {
   id: 'out_of_order',
   title: 'Out of order',
   summary: 'Two messages for the same patient or order went out in the opposite order to their arrival.',
-  example: 'A message for the same patient came in later and was sent earlier.',
+  example: 'Two messages for one patient left in the reverse of the order in which they arrived.',
   stages: ['queue', 'reply', 'done'],
   subject: itemSubject,
   suspects: operations,

@@ -10,7 +10,7 @@ export const outcomeUnknown: Cause<ItemSubject> = {
   id: 'outcome_unknown',
   title: 'Outcome unknown after sending',
   summary: 'The message was written out but no reply came, so it may or may not have arrived.',
-  example: 'The try ended with a timeout while waiting for the reply.',
+  example: 'It got a timeout with no reply after the message was written. It got a connection lost after the write, or a reply with no readable ACK.',
   stages: ['sending', 'reply'],
   subject: itemSubject,
   suspects: operations,

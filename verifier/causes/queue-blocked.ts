@@ -13,7 +13,7 @@ export const queueBlocked: Cause<ItemSubject> = {
   id: 'queue_blocked',
   title: 'One message blocks the queue',
   summary: 'One message at the head of the queue is refused again and again, and the others wait behind it.',
-  example: 'The message is queued while the operation keeps retrying another message that is refused.',
+  example: 'A message at the head of the queue is refused again and again, and is retried.',
   stages: ['queue', 'sending'],
   subject: itemSubject,
   suspects: operations,

@@ -13,7 +13,7 @@ export const refusedAfterAccept: Cause<ItemSubject> = {
   id: 'refused_after_accept',
   title: 'Accepted, then refused downstream',
   summary: 'The destination accepted the message at first, and rejected it later.',
-  example: 'It was completed with an accept, but a later ACK or the destination\'s own records show it rejected.',
+  example: 'A later rejection of this id came back. The destination lists it as rejected later.',
   stages: ['reply', 'done'],
   subject: itemSubject,
   needsMore: true,

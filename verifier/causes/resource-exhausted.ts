@@ -18,7 +18,7 @@ export const resourceExhausted: Cause = {
   id: 'resource_exhausted',
   title: 'Disk, journal or connections exhausted',
   summary: 'The server ran out of disk, memory or licences, and several items failed together.',
-  example: 'Several items logged a system limit error such as FILEFULL at the same time.',
+  example: 'Items met a system limit at the same time: disk, memory or licence full.',
   stages: ['intake', 'routing', 'transform', 'queue', 'sending'],
   subject: noSubject,
   suspects: () => [{}],

@@ -17,7 +17,7 @@ export const ruleMismatch: Cause<{ item: string, rule: string }> = {
   id: 'rule_mismatch',
   title: 'Rule condition is wrong',
   summary: 'A condition in the routing rule is wrong, so the intended target was never chosen.',
-  example: 'The rule compared a field with another value, and did not choose the intended target.',
+  example: 'The rule\'s condition was false, and the message has another value. The router chose one target, not the other.',
   stages: ['routing'],
   subject: z.strictObject({ item: part, rule: part }),
   suspects: evidence => routingsOf(evidence).map(({ item, ruleName }) => ({ item, rule: ruleName })),

@@ -14,7 +14,7 @@ export const schemaMismatch: Cause<ItemSubject> = {
   id: 'schema_mismatch',
   title: 'Structure does not fit the schema',
   summary: 'The message failed validation because its segments do not fit the schema.',
-  example: 'The router logged a validation error: a required segment is missing or a segment is unrecognised.',
+  example: 'The router logged a segment that does not fit the schema.',
   stages: ['intake', 'routing'],
   subject: itemSubject,
   suspects: evidence => [...routingsOf(evidence), ...refusals(evidence)].map(({ item }) => ({ item })),

@@ -14,7 +14,7 @@ export const senderDuplicate: Cause = {
   id: 'sender_duplicate',
   title: 'Sender sent it twice',
   summary: 'The sender sent the same message twice.',
-  example: 'Another inbound message has the same sender, control id and content.',
+  example: 'The sender sent a second message with the same id and the same content.',
   stages: ['intake', 'reply', 'done'],
   subject: noSubject,
   suspects: () => [{}],

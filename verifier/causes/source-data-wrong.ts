@@ -16,7 +16,7 @@ export const sourceDataWrong: Cause<{ field: string }> = {
   id: 'source_data_wrong',
   title: 'Source data is wrong',
   summary: 'The sender put a wrong value in the message, and the rule handled that value correctly.',
-  example: 'The owner of the data says that a field should have held another value.',
+  example: 'The data\'s owner says that a field should be one value, and it arrived as another.',
   stages: ['intake', 'routing', 'done'],
   subject: z.strictObject({ field: part }),
   needsMore: true,

@@ -15,7 +15,7 @@ export const transformDamage: Cause<{ transform: string, field: string }> = {
   id: 'transform_damage',
   title: 'Transformation damaged the content',
   summary: 'A field was right going into a transformation and wrong coming out.',
-  example: 'The transformation cut a field short, dropped its time zone or garbled it.',
+  example: 'The field went into the transformation as one value and came out as another.',
   stages: ['transform', 'reply', 'done'],
   subject: z.strictObject({ transform: part, field: part }),
   needsMore: true,

@@ -10,7 +10,7 @@ export const unknownTarget: Cause<{ item: string, target: string }> = {
   id: 'unknown_target',
   title: 'Rule names an item that does not exist',
   summary: 'The rule chose a target that is not in the production.',
-  example: 'The rule sent it to a name that no item has, and the router logged that the name is not registered.',
+  example: 'The rule names a target, and the production has no item of that name.',
   stages: ['routing'],
   subject: z.strictObject({ item: part, target: part }),
   suspects (evidence) {

@@ -22,7 +22,7 @@ export const wrongSetting: Cause<SettingSubject> = {
   id: 'wrong_setting',
   title: 'Wrong environment or effective setting',
   summary: 'A setting, or the message\'s processing id, differs from the value declared for this environment.',
-  example: 'The item\'s port or address is not the declared one, or a test message reached the live system.',
+  example: 'The setting or processing id is not the value declared for this environment.',
   stages: ['intake', 'routing', 'queue', 'sending', 'reply', 'done'],
   subject: z.strictObject({ item: part, setting: part }),
   needsMore: true,

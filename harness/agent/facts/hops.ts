@@ -3,7 +3,7 @@ import { quote } from '../../../production/model/sensitive.ts'
 import { effectiveSetting } from '../../../production/model/settings.ts'
 import type { Answer } from '../../../verifier/answer.ts'
 import { hopsOf, recordsOfHop, type Hop } from '../../../verifier/hops.ts'
-import { isUnfinished } from '../../../verifier/session.ts'
+import { isResend, isUnfinished } from '../../../verifier/session.ts'
 import { errorInWords } from './errors.ts'
 import { fact, type Fact } from './fact.ts'
 
@@ -23,8 +23,16 @@ function outcomeOf (hop: Hop): Fact[] {
       : [fact(`The request to ${item} has the status ${status}, and no log row says why.`, refs, ['sending', 'reply'], { item })]
   }
   if (answer.kind === 'accepted') return [fact(`${item} sent it and the receiver accepted it.`, refs, ['done'], { item })]
-  const marked = status === 'completed' ? ' Yet the request is marked Completed, as a success.' : ''
-  return [fact(`${item} tried to send it and got ${answerInWords(answer)}.${marked}`, refs, ['sending', 'reply'], { item })]
+  if (isUnfinished(hop.header) && answer.kind === 'refused') {
+    const text = `It is at the head of the queue of ${item}, where it was refused and is retried.`
+    return [fact(text, refs, ['queue', 'sending'], { item })]
+  }
+  return [
+    fact(`${item} tried to send it and got ${answerInWords(answer)}.`, refs, ['sending', 'reply'], { item }),
+    ...status === 'completed' && answer.kind !== 'other-id'
+      ? [fact(`Yet the request to ${item} is marked Completed, as a success.`, refs, ['reply'], { item })]
+      : []
+  ]
 }
 
 function answerInWords ({ kind, error }: Answer): string {
@@ -34,26 +42,30 @@ function answerInWords ({ kind, error }: Answer): string {
   return `${errorInWords(error)}${error.retryAfter === null ? '' : ', with Retry-After'}`
 }
 
-function receiptOf ({ item, receipt, header }: Hop): Fact[] {
+function receiptOf ({ item, receipt, header, answer }: Hop): Fact[] {
   if (!receipt || receipt.status === 'unknown' || isUnfinished(header)) return []
   const about = { item }
   if (receipt.status === 'held') {
     const copies = receipt.copies !== null && receipt.copies > 1 ? `${receipt.copies} copies of it` : 'it'
     return [fact(`The destination of ${item} holds ${copies}.`, [receipt.ref], ['done'], about)]
   }
-  const text = receipt.status === 'absent' ? 'has no record of it' : 'lists it as rejected later'
-  return [fact(`The destination of ${item} ${text}.`, [receipt.ref], header.status === 'completed' ? ['sending', 'reply'] : [], about)]
+  const refusedAtOnce = answer !== undefined && answer.kind !== 'accepted' && !['no-reply', 'connection-lost'].includes(answer.kind)
+  const text = receipt.status === 'absent' ? 'has no record of it' : `lists it as rejected${refusedAtOnce ? '' : ' later'}`
+  return [fact(`The destination of ${item} ${text}.`, [receipt.ref], refusedAtOnce ? [] : ['sending', 'reply'], about)]
 }
 
 function sequelOf (hop: Hop, hops: Hop[], { definitions }: Evidence): Fact[] {
   const address = (item: string): string =>
     ['IPAddress', 'Port', 'HTTPServer', 'HTTPPort', 'URL', 'FilePath'].map(name => effectiveSetting(definitions, item, name)?.value ?? '').join(' ').trim()
-  return hops.filter(other => other.header.id > hop.header.id && other.header.source === hop.header.source).flatMap(other => {
-    const refs = [hop.header.ref, other.header.ref]
-    if (hop.header.status === 'error' && other.item !== hop.item && other.header.created >= (hop.header.processed ?? '')) {
-      return [fact(`After ${hop.item} failed, the same message was sent to ${other.item} instead.`, refs, ['sending', 'reply', 'done'], { item: hop.item })]
+  return hops.filter(other => other.header.id > hop.header.id).flatMap(({ item, header }) => {
+    const refs = [hop.header.ref, header.ref]
+    const followsFailure = hop.header.status === 'error' && header.source === hop.header.source && header.created >= (hop.header.processed ?? '')
+    if (followsFailure && item !== hop.item) {
+      return [fact(`After ${hop.item} failed, the same message was sent to ${item} instead.`, refs, ['sending', 'reply'], { item: hop.item })]
     }
-    if (hop.header.description + other.header.description !== '' || (other.item !== hop.item && (address(hop.item) === '' || address(hop.item) !== address(other.item)))) return []
-    return [fact(`${hop.item} and ${other.item} both send to one receiver, at ${quote(address(hop.item))}.`, refs, ['routing', 'done'], { item: other.item })]
+    const oneReceiver = item === hop.item || (address(item) !== '' && address(item) === address(hop.item))
+    if (!oneReceiver || isResend(hop.header) || isResend(header)) return []
+    const through = [...new Set([hop.item, item])].join(' and ')
+    return [fact(`Two requests took the message to one receiver, through ${through}.`, refs, ['routing'], { item })]
   })
 }

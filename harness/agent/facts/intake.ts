@@ -1,7 +1,8 @@
 import type { Evidence } from '../../../production/model/evidence.ts'
 import { differences, identityOf, valueOf } from '../../../production/model/identity.ts'
 import { quote } from '../../../production/model/sensitive.ts'
-import { isTrouble } from '../../../verifier/answer.ts'
+import { isTrouble, kindOf } from '../../../verifier/answer.ts'
+import { isFraming, isGarbled } from '../../../verifier/intake.ts'
 import { bodyOf, nearbyLogsOf, relatedInbound, sessionOf } from '../../../verifier/session.ts'
 import { errorInWords } from './errors.ts'
 import { fact, type Fact } from './fact.ts'
@@ -12,6 +13,7 @@ export function intakeFacts (evidence: Evidence): Fact[] {
   if (!inbound) return absence(evidence)
   const facts = [fact(`The message came in through ${inbound.source}.`, [inbound.ref, ...body ? [body.ref] : []])]
   if (!body) return [...facts, fact('Its body is no longer stored.', [inbound.ref])]
+  if (isGarbled(body)) facts.push(fact('The stored message holds garbled characters.', [body.ref], ['intake'], { item: inbound.source }))
   const { processingId, corrections } = evidence.intent
   const stated = valueOf(body, 'MSH:11.1')
   if (processingId !== null && stated !== undefined && stated !== processingId) {
@@ -41,8 +43,9 @@ function absence (evidence: Evidence): Fact[] {
   const { search } = evidence
   const troubles = nearbyLogsOf(evidence).filter(row => isTrouble(row) && row.sessionId === null)
   const errors = troubles.map(row => {
-    const framing = row.sourceClass.includes('Parser') ? 'discarded input with the wrong framing' : `logged ${errorInWords(row.error)}`
-    return fact(`Service ${row.item} ${framing}, and made no message.`, [row.ref], ['intake'], { item: row.item })
+    const limit = kindOf(row.error) === 'exhausted' ? `met ${errorInWords(row.error)}` : undefined
+    const what = isFraming(row) ? 'discarded input with the wrong framing' : limit ?? 'logged an error while reading its input, and made no message'
+    return fact(`Service ${row.item} ${what}.`, [row.ref], ['intake'], { item: row.item })
   })
   if (!search) return [fact('No header of the session is stored.', []), ...errors]
   const found = search.complete

@@ -3,10 +3,12 @@ import type { RuleTrace } from '../../../production/model/rules/types.ts'
 import { quote } from '../../../production/model/sensitive.ts'
 import { findItem } from '../../../production/model/settings.ts'
 import { isTrouble } from '../../../verifier/answer.ts'
+import { lookUpsInRule } from '../../../verifier/causes/lookup-miss.ts'
 import { missedBy, routingsOf, type Routing } from '../../../verifier/routings.ts'
 import { isUnfinished, sessionOf } from '../../../verifier/session.ts'
 import { errorInWords, isFromSending } from './errors.ts'
 import { fact, type Fact } from './fact.ts'
+import { lookUpFact } from './transforms.ts'
 
 /** What each router chose, and for a choice that nobody wanted, the values that its rule saw. */
 export function routingFacts (evidence: Evidence): Fact[] {
@@ -25,13 +27,15 @@ function factsOf (routing: Routing, evidence: Evidence): Fact[] {
   const errors = logs.filter(row => isTrouble(row) && !isFromSending(row.error)).map(row =>
     fact(`Router ${item} logged ${errorInWords(row.error)}.`, [header.ref, row.ref], ['routing', 'transform'], { item }))
   const strangers = evidence.definitions.productions.length === 0 ? [] : chosen.filter(target => !findItem(evidence.definitions, target))
-  const unknown = strangers.map(target =>
+  const undispatched = logs.flatMap(({ error }) => error.codes.includes('ErrBusinessDispatchNameNotRegistered') ? error.target ?? [] : [])
+  const unknown = [...new Set([...strangers, ...undispatched])].map(target =>
     fact(`Its rule names the target ${target}, and the production has no item of that name.`, refs, ['routing'], { item, target }))
   const missed = missedBy(evidence, routing)
   if (errors.length > 0 || unknown.length > 0) return [...errors, ...unknown]
   if (chosen.length > 0 && missed.length === 0) return [fact(`Router ${item} chose ${chosen.join(' and ')}.`, refs)]
+  const lookUps = lookUpsInRule(evidence, routing).flatMap(({ table, key }) => lookUpFact(table, key, refs, evidence))
   const choice = chosen.length > 0 ? `chose ${chosen.join(' and ')}, not ${missed.join(' or ')}` : 'sent it nowhere'
-  return [fact(`Router ${item} ${choice}.`, refs, ['routing'], { item, rule: routing.ruleName }), ...ruleFacts(routing, missed, refs)]
+  return [fact(`Router ${item} ${choice}.`, refs, ['routing'], { item, rule: routing.ruleName }), ...ruleFacts(routing, missed, refs), ...lookUps]
 }
 
 function ruleFacts ({ item, ruleName, evaluation }: Routing, missed: string[], refs: string[]): Fact[] {
