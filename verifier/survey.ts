@@ -1,5 +1,6 @@
 import type { Evidence } from '../production/model/evidence.ts'
 import { CAUSES } from './causes.ts'
+import { memoised } from './memo.ts'
 import { recordAt } from './records.ts'
 import { sessionOf } from './session.ts'
 import { needsOf, trialsOf, type Trial } from './trial.ts'
@@ -17,7 +18,7 @@ export interface Survey {
 }
 
 /** The checks investigator: tries every cause on everything that it could be about. */
-export function survey (evidence: Evidence): Survey {
+export const survey = memoised((evidence: Evidence): Survey => {
   const result: Survey = { holding: [], ruledOut: [], open: [] }
   const { headersWhole, logsWhole, inbound } = sessionOf(evidence)
   for (const cause of Object.values(CAUSES)) {
@@ -32,7 +33,7 @@ export function survey (evidence: Evidence): Survey {
     if (searched && trials.every(trial => trial.holds === false)) result.ruledOut.push(cause.id)
   }
   return result
-}
+})
 
 function findingOf (cause: Cause, { subject, checks }: Trial, evidence: Evidence): Finding {
   const cites = distinct(checks.flatMap(one => one.evidence)).filter(ref => recordAt(evidence, ref) !== undefined).slice(0, 100)

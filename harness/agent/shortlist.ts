@@ -37,7 +37,8 @@ export function causesOfStages (facts: Fact[], struck: CauseId[]): CauseId[] {
 function nearness (fact: Fact, cause: Cause): number {
   if (!cause.stages.some(stage => fact.stages.includes(stage))) return 0
   const words = wordsOf(fact.text)
-  const cosines = (signs.get(cause) ?? []).map(sign => weightOf(sign.intersection(words)) / Math.sqrt(weightOf(sign) * weightOf(words)) || 0)
+  const cosines = (signs.get(cause) ?? [])
+    .map(sign => weightOf(sign.intersection(words)) / Math.sqrt(weightOf(sign) * weightOf(words)) || 0)
   return Math.round(Math.max(...cosines) * GRADES)
 }
 

@@ -128,13 +128,13 @@ async function carryOut (active: ActiveRun, { model, guidance, skill, work }: Ru
   return run
 }
 
+/** Checks are the verifier's own code and nothing passes through a model, so a second read would only double the load on IRIS. */
 async function byChecks (active: ActiveRun, skill?: SkillTrial): Promise<void> {
-  const seen = await read(active, 'investigator')
-  const [finding] = survey(seen).holding
-  selectSkill(active.service.ledger, active.run, () => situationOf(seen), skill)
+  const evidence = active.evidence = await read(active, 'verifier')
+  const [finding] = survey(evidence).holding
+  selectSkill(active.service.ledger, active.run, () => situationOf(evidence), skill)
   if (!finding) return
-  active.evidence = await read(active, 'verifier')
-  const { outcome, checks } = verify(finding, active.evidence)
+  const { outcome, checks } = verify(finding, evidence)
   keep(active, { finding, outcome, checks })
 }
 

@@ -1,5 +1,4 @@
 import type { Evidence } from '../../../production/model/evidence.ts'
-import { quote } from '../../../production/model/sensitive.ts'
 import { effectiveSetting } from '../../../production/model/settings.ts'
 import type { Answer } from '../../../verifier/answer.ts'
 import { hopsOf, recordsOfHop, type Hop } from '../../../verifier/hops.ts'
