@@ -3,7 +3,8 @@ import { join, parse } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { InputError } from '../../production/model/input-error.ts'
 import { readTextFile } from '../knowledge/files.ts'
-import { findSkillFolders, readSkillFolder } from '../knowledge/skill-file.ts'
+import { findSkillFolders, readSkillFolder, type SkillFile } from '../knowledge/skill-file.ts'
+import { acceptedChatSkills } from '../knowledge/skills/store.ts'
 import { messageOf, Refusal } from '../refusal.ts'
 import type { Service } from '../service.ts'
 import { nameOfFile, parseAgent, type Agent } from './agent-file.ts'
@@ -45,10 +46,11 @@ const MODULE = /(?<!\.d)\.m?[jt]s$/
 export const siteFolder = (home: string): string => join(home, 'agents')
 
 /** Read afresh at each use, so a new file needs no restart. A site's agent, skill or source replaces ours of the same name. */
-export function readCatalog ({ home, exampleAgents }: Service): Catalog {
+export function readCatalog ({ home, ledger, exampleAgents }: Service): Catalog {
   const catalog: Catalog = { files: [], agents: new Map(), skills: new Map(), sources: new Map(), problems: [] }
   readFolder(catalog, 'shipped', { directory: fileURLToPath(import.meta.resolve('#root/harness/chat/agents')) })
   if (exampleAgents) readFolder(catalog, 'example', exampleAgents)
+  acceptedChatSkills(ledger).forEach(skill => addSkill(catalog, skill))
   readFolder(catalog, 'site', { directory: siteFolder(home) })
   for (const file of catalog.files) {
     file.error ??= file.agent && (faultsOf(file.agent, catalog).join(' ') || null)
@@ -88,12 +90,7 @@ function readFolder (catalog: Catalog, origin: Origin, folder: AgentFolder): voi
     }
   }
   const skills = join(directory, 'skills')
-  for (const each of existsSync(skills) ? findSkillFolders(skills) : []) {
-    attempt(() => {
-      const { name, description, body } = readSkillFolder(each)
-      catalog.skills.set(name, { name, description, instructions: body.trim() })
-    })
-  }
+  for (const each of existsSync(skills) ? findSkillFolders(skills) : []) attempt(() => addSkill(catalog, readSkillFolder(each)))
   for (const name of namesIn(modules).filter(each => MODULE.test(each))) {
     catalog.sources.set(parse(name).name, { file: join(modules, name) })
   }
@@ -104,6 +101,10 @@ function readFolder (catalog: Catalog, origin: Origin, folder: AgentFolder): voi
       catalog.sources.set(name, { ...server, directory, variables })
     }
   }, `${servers}: `)
+}
+
+function addSkill ({ skills }: Catalog, { name, description, body }: SkillFile): void {
+  skills.set(name, { name, description, instructions: body })
 }
 
 const namesIn = (directory: string): string[] =>

@@ -4,9 +4,11 @@ import { CAUSES } from '../../../verifier/causes.ts'
 import { nearbyLogsOf, sessionOf } from '../../../verifier/session.ts'
 import type { Advice } from '../../../verifier/types.ts'
 import { describeProposal } from '../../agent/options.ts'
+import type { Trial } from '../../plans/plan.ts'
 import { nextStep } from '../../runs/conclusion.ts'
 import type { Sought } from '../../runs/find.ts'
 import type { Run } from '../../runs/run.ts'
+import type { Incident, IncidentDetail } from '../../triage/incident.ts'
 
 const ROWS_MAX = 10
 
@@ -50,15 +52,31 @@ export function othersLines (evidence: Evidence): string[] {
     ...sessions.slice(0, ROWS_MAX).map(([sessionId, [first]]) => `Session ${sessionId}: ${first?.line}`),
     ...gap ? [`Records are missing (${gap}).`] : [],
     ...sessions.length > 0 ? ['It is not proved that they share this cause.'] : [],
-    'A message that went astray without an error is not counted.'
+    'That count leaves out any message that went astray without an error.'
   ]
+}
+
+export function groupLines ({ count, messages }: IncidentDetail): string[] {
+  return [
+    `This incident holds ${count} messages that failed in the same way${count > messages.length ? `. The first ${messages.length}` : ''}:`,
+    ...messages.map(({ key, sessionId, state }) => `${key === null ? `Session ${sessionId}` : quote(key)}: ${state}`)
+  ]
+}
+
+export function replayLines ({ total, changed, uncertain }: Trial): string[] {
+  const doubt = uncertain > 0 ? ` For ${uncertain} more it cannot be told.` : ''
+  return [`The corrected rule would have routed ${changed} of the last ${total} messages differently, counting this one if it is among them.${doubt}`]
+}
+
+export function incidentLine ({ openedAt, item, cause, count, status, key, review }: Incident): string {
+  const note = review?.note ? ` The reviewer wrote: ${quote(review.note)}` : ''
+  return `${openedAt} ${item}: ${cause ?? 'cause not proved'}, ${count === 1 && key !== null ? quote(key) : `${count} messages`}, ${status}.${note}`
 }
 
 type Listed = Pick<Run, 'runId' | 'verdict' | 'connection' | 'scope' | 'startedAt'> & { cause: string | null }
 
 export function earlierLines (run: Run, earlier: Listed[], searchedMax: number): string[] {
-  if (run.verdict !== 'verified' || !run.finding) return ['No cause was proved, so there is nothing to compare.']
-  const { cause } = run.finding
+  const cause = run.finding?.cause
   const same = earlier.filter(each =>
     each.verdict === 'verified' && each.cause === cause && each.connection === run.connection && each.scope.sessionId !== run.scope.sessionId)
   const messages = [...new Map(same.map(each => [each.scope.sessionId ?? each.runId, each])).values()]

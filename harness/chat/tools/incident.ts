@@ -1,30 +1,36 @@
 import { z } from 'zod'
 import { quote } from '../../../production/model/sensitive.ts'
+import { sessionOf } from '../../../verifier/session.ts'
 import { evidenceTools, readFacts, type Case } from '../../agent/evidence-tools.ts'
 import { factsOf } from '../../agent/facts/facts.ts'
 import type { Tool, ToolResult } from '../../agent/tool.ts'
-import { codesIn } from '../../knowledge/error-codes.ts'
-import { searchKnowledge } from '../../knowledge/search.ts'
+import * as knowledge from '../../knowledge/operations.ts'
 import { invoke, type Operation } from '../../operation.ts'
+import { createOperation, replayOperation } from '../../plans/operations.ts'
+import type { Change } from '../../plans/change.ts'
 import { Refusal } from '../../refusal.ts'
 import { findOperation } from '../../runs/find.ts'
 import { investigateOperation, listRunsOperation, runEvidenceOperation, showRunOperation } from '../../runs/operations.ts'
 import type { Run } from '../../runs/run.ts'
+import { listIncidentsOperation, showIncidentOperation } from '../../triage/operations.ts'
 import { isSource } from '../chat.ts'
 import { mentions } from '../mentions.ts'
 import { loadEntries } from '../store.ts'
 import type { Turn } from '../thread.ts'
-import { earlierLines, othersLines, soughtLines, verdictLines } from './incident-words.ts'
+import { earlierLines, groupLines, incidentLine, othersLines, replayLines, soughtLines, verdictLines } from './incident-words.ts'
 import { ourTool, type ChatTool } from './tool.ts'
 
 const EVIDENCE_TOOLS = ['read_facts', 'read_headers', 'read_log', 'read_rule', 'read_field', 'read_settings', 'list_causes']
 
 /** Ours, as an agent's file names them. */
 export const INCIDENT_TOOLS = [
-  'read_verdict', ...EVIDENCE_TOOLS, 'others_affected', 'earlier_incidents', 'search_runbooks', 'explain_code', 'find_messages', 'investigate'
+  'read_verdict', ...EVIDENCE_TOOLS, 'others_affected', 'earlier_incidents', 'search_runbooks', 'explain_code', 'propose_plan',
+  'propose_resend', 'find_messages', 'investigate', 'open_incidents'
 ]
 
-const RUNS_SEARCHED = 500
+const SEARCHED_MAX = 500
+const REPLAYED_MAX = 5000
+const SHOWN_MAX = 10
 const NO_RUN = { content: 'No message has been investigated in this chat, so nothing is known. Ask for its control id or order number.' }
 
 const none = z.object({})
@@ -41,14 +47,14 @@ export function incidentTools (turn: Turn): ChatTool[] {
   return [
     aboutRun('read_verdict', 'What the investigation found, what to do next, and whether a resend is safe.', verdictLines),
     ...evidenceReaders(turn),
-    aboutRun('others_affected', 'Other messages that failed at the same items at about the same time.', async ({ runId }) =>
-      othersLines(await call(turn, runEvidenceOperation, { runId }))),
-    aboutRun('earlier_incidents', 'Earlier investigations that verified the same cause.', async run =>
-      earlierLines(run, await call(turn, listRunsOperation, { limit: RUNS_SEARCHED, before: run.runId }), RUNS_SEARCHED)),
+    aboutRun('others_affected', 'Other messages that the same fault may have touched.', run => others(turn, run)),
+    aboutRun('earlier_incidents', 'Earlier investigations and incidents with the same cause.', run => earlier(turn, run)),
     searchRunbooks(turn),
-    explainCode,
+    explainCode(turn),
+    proposePlan(turn),
+    proposeResend(turn),
     // A chat about one incident can reach no other message.
-    ...turn.chat.scoped ? [] : [findMessages(turn), investigate(turn)]
+    ...turn.chat.scoped ? [] : [findMessages(turn), investigate(turn), openIncidents(turn)]
   ]
 }
 
@@ -75,22 +81,79 @@ function evidenceReaders (turn: Turn): ChatTool[] {
   }))
 }
 
-const searchRunbooks = ({ service }: Turn): ChatTool => ourTool({
+async function others (turn: Turn, { runId, connection, verdict, finding }: Run): Promise<string[]> {
+  const { incidents } = await call(turn, listIncidentsOperation, { connection, limit: SEARCHED_MAX })
+  const incidentId = incidents.find(each => each.runId === runId && each.count > 1)?.incidentId
+  const replayable = verdict === 'verified' && finding?.proposal.kind === 'edit-rule'
+  return [
+    ...incidentId ? groupLines(await call(turn, showIncidentOperation, { incidentId, limit: SHOWN_MAX })) : [],
+    ...replayable ? replayLines(await call(turn, replayOperation, { runId, limit: REPLAYED_MAX, trace: false })) : [],
+    ...othersLines(await call(turn, runEvidenceOperation, { runId }))
+  ]
+}
+
+async function earlier (turn: Turn, run: Run): Promise<string[]> {
+  const { runId, connection, verdict, finding, startedAt } = run
+  if (verdict !== 'verified' || !finding) return ['No cause was proved, so there is nothing to compare.']
+  const { incidents } = await call(turn, listIncidentsOperation, { connection, cause: finding.cause, status: 'closed' })
+  const reviewed = incidents.filter(each => each.review && each.runId !== runId && each.openedAt < startedAt).slice(0, SHOWN_MAX)
+  const runs = await call(turn, listRunsOperation, { limit: SEARCHED_MAX, before: runId })
+  return [...earlierLines(run, runs, SEARCHED_MAX), ...reviewed.map(incidentLine)]
+}
+
+const proposePlan = (turn: Turn): ChatTool => ourTool({
+  name: 'propose_plan',
+  description: 'Seal the verified proposal as a plan for a person to approve. It changes nothing.',
+  input: none,
+  run: () => propose(turn)
+})
+
+const proposeResend = (turn: Turn): ChatTool => ourTool({
+  name: 'propose_resend',
+  description: 'Seal a plan to send this message again to one of its targets, for a person to approve. It sends nothing.',
+  input: z.object({ target: z.string() }),
+  async run ({ target }) {
+    if (turn.chat.runId === null) return NO_RUN
+    const { requests } = sessionOf(await call(turn, runEvidenceOperation, { runId: turn.chat.runId }))
+    const request = requests.findLast(header => header.target === target)
+    if (!request) throw new Refusal('out_of_scope', `The message went only to: ${[...new Set(requests.map(each => each.target))].join(', ')}.`)
+    return await propose(turn, { kind: 'resend', headers: [request.id] })
+  }
+})
+
+async function propose (turn: Turn, change?: Change): Promise<ToolResult> {
+  if (turn.chat.runId === null) return NO_RUN
+  const { planId, plan: { summary, risks } } = await call(turn, createOperation, { runId: turn.chat.runId, change })
+  const risky = risks.length > 0 ? ` It failed these checks: ${risks.join(', ')}.` : ''
+  return { content: `The plan ${planId} waits for a person to approve it: ${summary}.${risky} Nothing has changed.`, details: { made: { planId } } }
+}
+
+const openIncidents = (turn: Turn): ChatTool => ourTool({
+  name: 'open_incidents',
+  description: 'The incidents that are open now.',
+  input: none,
+  async run () {
+    const { incidents, total } = await call(turn, listIncidentsOperation, { status: 'open', connection: turn.connection, limit: SHOWN_MAX })
+    return lines([`Open incidents in the inbox: ${total}.`, ...incidents.map(incidentLine)])
+  }
+})
+
+const searchRunbooks = (turn: Turn): ChatTool => ourTool({
   name: 'search_runbooks',
   description: 'Search the runbooks.',
   input: z.object({ words: z.string().min(1).max(500) }),
-  async run ({ words }, signal) {
-    const { hits } = await searchKnowledge(service, words, { limit: 3, signal })
+  async run ({ words }) {
+    const { hits } = await call(turn, knowledge.searchRunbooks, { query: words, limit: 3 })
     return lines(hits.length === 0 ? ['No runbook fits.'] : hits.map(({ title, heading, excerpt }) => `${title}, ${heading}: ${excerpt}`))
   }
 })
 
-const explainCode = ourTool({
+const explainCode = (turn: Turn): ChatTool => ourTool({
   name: 'explain_code',
   description: 'What an IRIS, HTTP or HL7 error code means.',
   input: z.object({ code: z.string().min(1).max(500) }),
-  run ({ code }) {
-    const known = codesIn(code).map(each => `${each.code}: ${each.meaning} ${each.next}`)
+  async run ({ code }) {
+    const known = (await call(turn, knowledge.explainCodes, { code })).map(each => `${each.code}: ${each.meaning} ${each.next}`)
     return lines(known.length > 0 ? known : [`${quote(code)} is not a known code.`])
   }
 })
