@@ -81,6 +81,8 @@ async function begin (service: Service, record: PlanRecord, { actor, signal, pro
     }
     if (!stop) await verifyNow(applying, signal)
   } catch (error) {
+    // What was verified so far says nothing of the rest.
+    applying.outcome.verification = null
     stop = { code: error instanceof Refusal ? error.code : 'interrupted', message: messageOf(error) }
   }
   conclude(applying, stop)

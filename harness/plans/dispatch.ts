@@ -8,7 +8,7 @@ import type { Service } from '../service.ts'
 import { STATUS_AFTER } from './message-steps.ts'
 import type { Outcome, PlanRecord, StepOutcome } from './plan.ts'
 import { isLasting, sideShown } from './steps.ts'
-import { auditPlan, saveOutcome, setStatus, setWatched, storedStatus } from './store.ts'
+import { auditPlan, saveOutcome, setStatus, setWatched, storedPlan, storedStatus } from './store.ts'
 
 /** A plan whose lease this process holds. `outcome` is changed in place, and saved at each step. */
 export interface Applying { service: Service, production: Production, record: PlanRecord, outcome: Outcome, actor: string }
@@ -50,7 +50,7 @@ export function conclude (applying: Applying, stop: Stop | undefined, { unattend
   const made = outcome.steps.filter(({ state }) => state === 'done').length
   const whole = made === outcome.steps.length
   const untouched = made === 0 && !outcome.steps.some(({ state }) => state === 'unknown')
-  if (whole) outcome.verification ??= { state: 'watching', why: 'It has not been verified yet.', targets: [], evidence: [] }
+  outcome.verification = whole ? outcome.verification ?? { state: 'watching', why: 'It has not been verified yet.', targets: [], evidence: [] } : null
   const doubt = whole ? doubtAbout(applying, unattended) : stop
   const result = whole && !doubt ? 'applied' : untouched && !unattended ? 'failed' : 'review'
   const count = outcome.steps.length > 1 && !whole ? ` ${made} of its ${outcome.steps.length} steps were made, and no more will be.` : ''
@@ -63,12 +63,19 @@ export function conclude (applying: Applying, stop: Stop | undefined, { unattend
     setWatched(ledger, planId, result === 'applied' && (outcome.verification?.state === 'watching' || isLasting(plan.steps[0]!.write)))
     if (result === 'review') openReview(applying)
     else auditPlan(ledger, planId, result, actor, { code: outcome.code, verification: outcome.verification?.state ?? null })
-    if (whole && plan.rollbackOf !== null) {
-      setStatus(ledger, plan.rollbackOf, 'rolled-back')
-      setWatched(ledger, plan.rollbackOf, false)
-      auditPlan(ledger, plan.rollbackOf, 'rolled_back', actor, { by: planId })
-    }
+    if (whole && plan.rollbackOf !== null) markRolledBack(applying, plan.rollbackOf)
   })
+}
+
+function markRolledBack ({ service: { ledger }, record, actor }: Applying, planId: string): void {
+  const { outcome } = storedPlan(ledger, planId)
+  if (outcome?.verification?.state === 'watching') {
+    Object.assign(outcome.verification, { state: 'unconfirmed', why: 'It was rolled back before a message had shown it working.' })
+    saveOutcome(ledger, planId, outcome)
+  }
+  if (storedStatus(ledger, planId) !== 'expired') setStatus(ledger, planId, 'rolled-back')
+  setWatched(ledger, planId, false)
+  auditPlan(ledger, planId, 'rolled_back', actor, { by: record.planId })
 }
 
 export function openReview ({ service: { ledger }, record: { planId, plan }, outcome, actor }: Omit<Applying, 'production'>): void {

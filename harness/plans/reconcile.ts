@@ -18,7 +18,7 @@ export async function reconcile (service: Service, record: PlanRecord, actor: st
   const production = await service.productions.open(plan.connection)
   const applying: Applying = { service, production, record, outcome: record.outcome!, actor }
   auditPlan(service.ledger, planId, 'reconciling', actor)
-  let message = 'The process that was applying it stopped.'
+  let message = 'Applying it was interrupted.'
   try {
     requireSameOrigin(plan.origin, await production.verifierSource.origin())
     await using session = await openSession(production.connection!, 'writer')
@@ -33,6 +33,7 @@ export async function reconcile (service: Service, record: PlanRecord, actor: st
     if (plan.steps[0]?.write.kind === 'message') await verifySends(applying)
     else if (applying.outcome.steps[0]?.state === 'done') await startWatching(applying)
   } catch (error) {
+    applying.outcome.verification = null
     message += ` What it had done could not be read: ${messageOf(error)}`
   }
   conclude(applying, { code: 'interrupted', message }, { unattended: true })

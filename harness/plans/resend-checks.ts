@@ -1,6 +1,7 @@
 import type { Evidence } from '../../production/model/evidence.ts'
 import { identityOf } from '../../production/model/identity.ts'
 import type { Body, Header, Receipt } from '../../production/model/records.ts'
+import { isTrial } from '../../production/model/replay.ts'
 import { parseReturnValue } from '../../production/model/rules/rule-log.ts'
 import type { Truth } from '../../production/model/rules/types.ts'
 import { answerOf, isTrouble, mayHaveLanded, withError } from '../../verifier/answer.ts'
@@ -60,9 +61,6 @@ function copiesTo (evidence: Evidence, { header, body }: Resend, end: string): H
 const clears = (receipt: Receipt | undefined): boolean =>
   receipt !== undefined && receipt.via !== 'person' && (receipt.status === 'absent' || receipt.status === 'rejected')
 
-/** A trial's copy on the sandbox is nobody's message. */
-const isReal = (inbound: Header): boolean => !inbound.description.startsWith('Trial of ')
-
 /** The requests to `end` of other sessions that entered with this message's id. */
 function twinsTo (evidence: Evidence, end: string): Header[] {
   const own = sessionOf(evidence).identity
@@ -108,7 +106,7 @@ function copyChecks (evidence: Evidence, resend: Resend, end: string): ResendChe
 
 function orderChecks (evidence: Evidence, { companions }: Resend, end: string): ResendCheck[] {
   const { related, scope } = evidence
-  const others = namesakes(evidence).filter(isReal)
+  const others = namesakes(evidence).filter(inbound => !isTrial(inbound))
     .map(inbound => ({ inbound, requests: requestsOf(evidence, inbound).filter(({ target }) => target === end) }))
   const twins = twinsTo(evidence, end)
   const goes = (request: Header): boolean => request.status === 'completed' || isUnfinished(request)

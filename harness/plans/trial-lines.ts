@@ -24,13 +24,13 @@ export function trialLines ({ message, trace, routers }: Trial): string[] {
 function messageLine ({ ref, router, was, would, certain, intended, reachesIntended }: TriedMessage): string {
   if (!certain) return `Where ${router} would send the run's message (${ref}) cannot be evaluated.`
   const verdict = reachesIntended === null ? '' : reachesIntended ? ', as intended' : `, and NOT to ${listed(intended)} as intended`
-  return `${router} sends the run's message (${ref}) to ${listed(was)} now. It would send it to ${listed(would)}${verdict}.`
+  return `With the change, ${router} sends the run's message (${ref}) to ${listed(would)}${verdict}. Without it: ${listed(was)}.`
 }
 
 function historyLines (report: HistoryReport): string[] {
   const { router, covered, gap, agreement: { sampled, agreed, disagreed, superseded, uncertain, unlogged, examples } } = report
   if (!covered) return [`${router} has no recorded messages${gap ? ' that can be read' : ''}, so replay shows nothing.`]
-  const rest = Object.entries({ disagree: disagreed, 'were routed by an older rule': superseded, 'cannot be evaluated': uncertain, 'are not logged': unlogged })
+  const rest = Object.entries({ 'in disagreement': disagreed, 'routed by an older rule': superseded, 'not evaluated': uncertain, 'not logged': unlogged })
   return [
     `${router}, ${covered.from} to ${covered.to}`,
     `The current rule, replayed, agrees with the rule log on ${agreed} of the newest ${sampled}` +

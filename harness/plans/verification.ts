@@ -90,7 +90,7 @@ async function nextRouted (applying: Applying, { current, candidate, routers }: 
   const unevaluated = write.kind !== 'rule' && plan.replay?.changed === 0
   for (let page = 0; page < PAGES_PER_LOOK; page++) {
     const { rows, gap } = await source.headers({ targets: routers, requestsOnly: true, afterId: outcome.afterHeaderId, limit: PAGE_ROWS })
-    for (const { header, body } of await withBodies(source, rows)) {
+    for (const { header, body } of await withBodies(source, rows.filter(metDeployedRule))) {
       const effect = typeof body === 'string' ? undefined : replays.get(header.target)?.add(header.ref, messageOf(header, body, utcOffsetMinutes)).effect
       if (effect?.kind === 'changed') return await judgeRoute(applying, header, effect)
       if (effect?.kind === 'uncertain' && unevaluated) {
@@ -103,6 +103,8 @@ async function nextRouted (applying: Applying, { current, candidate, routers }: 
   }
   return undefined
 }
+
+const metDeployedRule = ({ description }: Header): boolean => !description.startsWith('Trial of a candidate')
 
 async function judgeRoute ({ production }: Applying, header: Header, { gained, lost }: Change): Promise<Verification> {
   const arrival = await arrivalAfter(production, header.sessionId, header.id)

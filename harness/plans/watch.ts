@@ -45,7 +45,16 @@ export async function checkPlan (service: Service, planId: string, actor: string
   using lease = takeLease(ledger, planLease(planId))
   const record = loadPlan(ledger, planId)
   if (!lease) return record
-  if (record.status === 'applying') await reconcile(service, record, actor)
+  // The server may be able to say now what it could not when the plan went to review.
+  const inDoubt = record.status === 'review' && record.outcome?.steps.some(({ state }) => state === 'unknown')
+  if (inDoubt) {
+    await service.productions.open(record.plan.connection)
+    ledger.transaction(() => {
+      if (storedStatus(ledger, planId) === 'review') setStatus(ledger, planId, 'applying')
+      setWatched(ledger, planId, true)
+    })
+  }
+  if (storedStatus(ledger, planId) === 'applying') await reconcile(service, record, actor)
   else if (['planned', 'approved', 'exported', 'deployed', 'applied', 'reverted'].includes(record.status)) {
     const production = await service.productions.open(record.plan.connection)
     requireSameOrigin(record.plan.origin, await production.verifierSource.origin())

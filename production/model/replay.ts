@@ -1,6 +1,6 @@
 import type { Definitions } from './definitions/types.ts'
 import { InputError } from './input-error.ts'
-import type { Ref } from './records.ts'
+import type { Header, Ref } from './records.ts'
 import { Reach } from './replay-reach.ts'
 import { compileRule } from './rules/compile.ts'
 import { compileRouter } from './rules/router.ts'
@@ -96,6 +96,9 @@ export class Replay {
     }
   }
 }
+
+/** The first request of a copy that was sent on the sandbox to try a rule. It is nobody's message. */
+export const isTrial = ({ description }: Pick<Header, 'description'>): boolean => description.startsWith('Trial of ')
 
 function routeIn (definitions: Definitions, { router, rule: name }: Comparison): Route {
   if (router !== undefined && !findItem(definitions, router)) throw new InputError(`The production has no item named ${router} to replay.`)

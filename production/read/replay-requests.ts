@@ -1,5 +1,6 @@
 import type { Window } from '../model/evidence.ts'
 import type { Body, Gap, Read } from '../model/records.ts'
+import { isTrial } from '../model/replay.ts'
 import type { RequestHeader, Source } from './source.ts'
 
 /** A request to an item, with its body or why that is missing. */
@@ -11,10 +12,13 @@ const PAGE_ROWS = 500
 export async function * requestPages (
   source: Source, { target, window, limit }: { target: string, window?: Window, limit: number }
 ): AsyncGenerator<Read<Request>> {
+  const mayHoldTrials = (await source.origin()).kind === 'sandbox'
   let beforeId: number | undefined
   for (let left = limit; ;) {
-    const { rows, gap } = await source.requests({ targets: [target], window, beforeId, newestFirst: true, limit: Math.min(PAGE_ROWS, left) })
-    const requests = await withBodies(source, rows)
+    const query = { targets: [target], window, beforeId, newestFirst: true, limit: Math.min(PAGE_ROWS, left) }
+    const whole = mayHoldTrials ? await source.headers({ ...query, requestsOnly: true }) : undefined
+    const { rows, gap } = whole ?? await source.requests(query)
+    const requests = await withBodies(source, whole?.rows.filter(header => !isTrial(header)) ?? rows)
     left -= requests.length
     beforeId = rows.at(-1)?.id
     if (gap !== 'cut' || left <= 0 || beforeId === undefined) return yield { rows: requests, gap }
