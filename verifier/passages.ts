@@ -59,9 +59,10 @@ export function readField ({ definitions }: Evidence, body: Body | undefined, fi
   return 'value' in read ? read.value : undefined
 }
 
-/** Whether two fields are the same, or one is a part of the other. */
+/** Whether two fields are the same, or one is a part of the other. Only the names of HL7 fields ignore case. */
 export function overlap (a: string, b: string): boolean {
-  const [first = '', second = ''] = [a, b].map(field => `${field.replaceAll('(1)', '').replace(/^[^:]*\.(?=\w{3}(\(\w*\))?:)/, '').toLowerCase()}.`)
+  const [first = '', second = ''] = [a, b].map(field =>
+    `${field.replaceAll('(1)', '').replace(/^[^:]*\.(?=\w{3}(\(\w*\))?:)/, '').replace(/:.*/, name => name.toLowerCase())}.`)
   return first.startsWith(second) || second.startsWith(first)
 }
 
