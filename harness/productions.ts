@@ -86,9 +86,9 @@ export class Productions {
     }
     const [{ connectToPrimary }, { openProbes }] =
       await Promise.all([import('../production/read/mirror.ts'), import('../production/read/probes/index.ts')])
-    const connect = (): Source => connectToPrimary(connection.server, connection.mirrors)
+    const connect = () => connectToPrimary(connection.server, connection.mirrors)
     const [source, verifierSource] = [connect(), connect()]
-    const watcher = connect(connection.server)
+    const watcher = connect()
     const probes = openProbes(connection.probes)
     return {
       name,
@@ -96,7 +96,7 @@ export class Productions {
       folder: null,
       source,
       verifierSource,
-      watcher: { source: watcher, sent: watcher.atelier.sent },
+      watcher: { source: watcher, sent: watcher.sent },
       receipts: probes.receipts,
       missing: [],
       intent: () => this.#intentOf(name, connection),
@@ -108,7 +108,7 @@ export class Productions {
     const { openExports } = await import('../production/read/exports/open.ts')
     const clock = { timeZone: folder.timeZone ?? undefined, dateOrder: folder.dateOrder ?? undefined }
     const options = { cacheDirectory: join(this.#home, 'exports'), ...clock }
-    const { source, receipts, missing } = await openExports(folder.directory, { ...options, onProgress: line => this.onProgress(line) })
+    const { source, receipts, missing, intent } = await openExports(folder.directory, { ...options, onProgress: line => this.onProgress(line) })
     const verifierSource = (await openExports(folder.directory, options)).source
     // Exports of a configured production are judged by that production's expectations.
     const { production, namespace } = await source.origin()
@@ -122,7 +122,7 @@ export class Productions {
       verifierSource,
       receipts,
       missing,
-      intent: () => configured && !rival ? this.#intentOf(...configured) : noIntent(),
+      intent: () => configured && !rival ? this.#intentOf(...configured) : intent,
       close: async () => { await Promise.all([source.close(), verifierSource.close()]) }
     }
   }

@@ -140,7 +140,7 @@ function consumeApproval (service: Service, planId: string, actor: string): Outc
       appliedBy: actor,
       startedAt: timeOf(clock),
       finishedAt: null,
-      afterHeaderId: 0,
+      afterHeaderId: null,
       resolution: null
     }
     saveOutcome(ledger, planId, outcome)

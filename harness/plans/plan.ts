@@ -121,8 +121,8 @@ export interface Outcome {
   appliedBy: string
   startedAt: string
   finishedAt: string | null
-  /** Verification looks at the messages after this header. */
-  afterHeaderId: number
+  /** Verification looks at the messages after this header. Null until it has begun. */
+  afterHeaderId: number | null
   /** A person's word that closes a review. */
   resolution: { by: string, note: string, at: string } | null
 }

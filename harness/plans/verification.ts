@@ -51,7 +51,7 @@ export async function lookAgain (applying: Applying): Promise<void> {
   const { production, record: { plan }, outcome } = applying
   const { write } = plan.steps[0]!
   if (write.kind === 'message') return await verifySends(applying)
-  if (outcome.afterHeaderId === 0) await startWatching(applying)
+  if (outcome.afterHeaderId === null) await startWatching(applying)
   if (outcome.verification?.state !== 'watching') return
   const comparison = await compare(production.verifierSource, write)
   const routes = comparison && (write.kind !== 'setting' || comparison.routers.includes(write.item))
@@ -89,7 +89,7 @@ async function nextRouted (applying: Applying, { current, candidate, routers }: 
   // A table that only transformations read alters no route, so a delivery is all that there is to see.
   const unevaluated = write.kind !== 'rule' && plan.replay?.changed === 0
   for (let page = 0; page < PAGES_PER_LOOK; page++) {
-    const { rows, gap } = await source.headers({ targets: routers, requestsOnly: true, afterId: outcome.afterHeaderId, limit: PAGE_ROWS })
+    const { rows, gap } = await source.headers({ targets: routers, requestsOnly: true, afterId: outcome.afterHeaderId ?? 0, limit: PAGE_ROWS })
     for (const { header, body } of await withBodies(source, rows.filter(metDeployedRule))) {
       const effect = typeof body === 'string' ? undefined : replays.get(header.target)?.add(header.ref, messageOf(header, body, utcOffsetMinutes)).effect
       if (effect?.kind === 'changed') return await judgeRoute(applying, header, effect)
@@ -123,7 +123,7 @@ async function judgeRoute ({ production }: Applying, header: Header, { gained, l
 /** For an item that was changed, enabled or restarted: the next message to it, or from it. */
 async function nextThrough (applying: Applying, write: Write): Promise<Verification | undefined> {
   if (!('item' in write)) return undefined
-  const page = { requestsOnly: true, afterId: applying.outcome.afterHeaderId, limit: 1 }
+  const page = { requestsOnly: true, afterId: applying.outcome.afterHeaderId ?? 0, limit: 1 }
   const reads = await Promise.all([{ targets: [write.item] }, { sources: [write.item] }].map(filter => applying.production.verifierSource.headers({ ...page, ...filter })))
   const header = reads.flatMap(({ rows }) => rows).find(({ target }) => target !== 'Ens.Alert')
   return header && (isUnfinished(header) ? undefined : await judgeDelivery(applying, header))

@@ -11,9 +11,11 @@ type Member = ReturnType<typeof connect>
 const TRUSTED_MS = 2000
 
 /** Reads from whichever member of a mirror set is the primary. With none it reads a backup, whose records `gather` marks as lagging. */
-export function connectToPrimary (settings: ServerSettings, mirrors: string[]): Source {
-  if (mirrors.length === 0) return connect(settings)
+export function connectToPrimary (settings: ServerSettings, mirrors: string[]): Source & { sent: Member['atelier']['sent'] } {
   let members = membersOf(settings, mirrors)
+  const { atelier, ...reads } = members[0]!
+  if (mirrors.length === 0) return { ...members[0]!, sent: atelier.sent }
+  const total = (name: 'statements' | 'requests'): number => members.reduce((sum, member) => sum + member.atelier.sent[name], 0)
   let choice: { member: Promise<Member>, untilMs: number } | undefined
 
   async function choose (): Promise<Member> {
@@ -32,9 +34,9 @@ export function connectToPrimary (settings: ServerSettings, mirrors: string[]): 
     }
   }) as Source[Name]
 
-  const { atelier: _, ...reads } = members[0]!
   return {
     ...Object.fromEntries(Object.keys(reads).map(name => [name, following(name as keyof Source)])) as unknown as Source,
+    sent: { get statements () { return total('statements') }, get requests () { return total('requests') } },
     close: async () => { await Promise.all(members.map(member => member.close())) }
   }
 }

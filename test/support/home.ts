@@ -8,10 +8,13 @@ import { fileURLToPath } from 'node:url'
 export const root = fileURLToPath(new URL('../..', import.meta.url))
 export const main = join(root, 'standalone', 'main.ts')
 
+const homes = []
+process.once('exit', () => { for (const home of homes) rmSync(home, { recursive: true, force: true, maxRetries: 3 }) })
+
 /** An empty ISAIAH_HOME, removed when the process ends, by which time whatever used it has closed. */
 export function temporaryHome (config?) {
   const home = mkdtempSync(join(tmpdir(), 'isaiah-'))
-  process.once('exit', () => rmSync(home, { recursive: true, force: true, maxRetries: 3 }))
+  homes.push(home)
   if (config) writeFileSync(join(home, 'config.json'), JSON.stringify({ version: 1, ...config }))
   return home
 }
