@@ -56,6 +56,7 @@ export function namesIn (root: unknown, plain: Set<string>, given: string[], for
     } else if (isObject(value)) {
       if (value.kind === 'hl7' && typeof value.text === 'string') maskHl7(value.text, listener)
       if (typeof value.ref === 'string' && value.ref.startsWith('lookup:')) names.add(value.ref.slice('lookup:'.length))
+      if (value.kind === 'edit-rule' && typeof value.from === 'string') names.add(value.from)
       const defined = inDefinition || isDefinition(value) || typeof value.setting === 'string'
       for (const [innerKey, inner] of Object.entries(value)) {
         if (value.kind === 'fields' && innerKey === 'fields' && isObject(inner)) visitFields(inner)

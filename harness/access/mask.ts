@@ -29,6 +29,7 @@ const FOREIGN_KEYS = new Set([
   'text', 'errorText', 'description', 'ticket', 'note', 'value', 'values', 'before', 'after', 'key', 'reply', 'query'
 ])
 const RECEIPT_REF = /^(receipt:[^:]*:)(.*)$/s
+const FIELD_READ = /^(?:Document|HL7)\.\{?(\w+(?::\d+(?:\.\d+)?)?)\}?$/
 const RULE_RESULT = /^(?:$|\d$|(?:send|delegate):|delete\b)/
 
 /** The one place where patient data and secrets are taken out. docs/privacy.md lists what stays readable. */
@@ -63,6 +64,9 @@ function maskProperty (owner: JsonObject, key: string, value: unknown, masking: 
     if (key === 'returnValue') return value.split(';').map(part => RULE_RESULT.test(part) ? part : maskFreeText(part, masking)).join(';')
     if (key === 'value' || key === 'before' || key === 'after') {
       if (typeof owner.field === 'string') return maskField(owner.field, value, masking)
+      // What a rule read from a field is as readable as that field.
+      const read = typeof owner.expression === 'string' ? FIELD_READ.exec(owner.expression)?.[1] : undefined
+      if (read !== undefined && maskField(read, value, masking) === value) return value
       // The value of a setting, or of a rule's constraint, is configuration.
       if (typeof owner.setting === 'string' || typeof owner.wanted === 'string') return value
     }

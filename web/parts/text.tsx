@@ -6,16 +6,37 @@ export type Tone = 'good' | 'warn' | 'bad' | 'info' | 'model' | 'plain'
 export const Badge = ({ tone = 'plain', icon, children }: { tone?: Tone, icon?: IconName, children: ComponentChildren }): VNode =>
   <span class={`badge ${tone}`}>{icon && <Icon name={icon} />}{children}</span>
 
-/** Text from the service, with its masked values marked as such. */
+/** Text from the service. A masked value is marked as such, and shortened: enough to see that two are the same. */
 export function Prose ({ children }: { children: string | null | undefined }): VNode {
   const parts = (children ?? '').split(/(‹[a-z]+›)/)
-  return <>{parts.map((part, index) => index % 2 === 1 ? <span key={index} class='masked' title='Masked'>{part}</span> : part)}</>
+  return <>{parts.map((part, index) => index % 2 === 1 ? <Masked key={index} token={part} /> : part)}</>
 }
 
-const DAY_AND_TIME = new Intl.DateTimeFormat(undefined, { day: 'numeric', month: 'short', hour: '2-digit', minute: '2-digit', hourCycle: 'h23' })
-const EXACT = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'long', hourCycle: 'h23' })
-const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium', hourCycle: 'h23' })
-const FORMATS = { short: DAY_AND_TIME, exact: EXACT, clock: CLOCK }
+const Masked = ({ token }: { token: string }): VNode =>
+  <span class='masked' title={`Masked: ${token}`}>{token === '‹redacted›' ? token : `${token.slice(0, -1).slice(0, 5)}›`}</span>
+
+export const isMasked = (text: string): boolean => /‹[a-z]+›/.test(text)
+
+/** A sentence of isaiah's own. Its times are put in the reader's zone; what it quotes stays as it was written. */
+export function Sentence ({ children }: { children: string | null | undefined }): VNode {
+  const parts = (children ?? '').split(/(“[^”]*”|\d{4}-\d\d-\d\dT[\d:.]{8,12}Z)/)
+  return (
+    <>
+      {parts.map((part, index) => index % 2 === 1 && part.endsWith('Z')
+        ? <Time key={index} at={part} as='second' />
+        : <Prose key={index}>{part.replace(/^“(‹[a-z]+›)”$/, '$1')}</Prose>)}
+    </>
+  )
+}
+
+const format = (options: Intl.DateTimeFormatOptions): Intl.DateTimeFormat => new Intl.DateTimeFormat(undefined, { ...options, hourCycle: 'h23' })
+const MINUTE = { day: 'numeric', month: 'short', hour: '2-digit', minute: '2-digit' } as const
+const FORMATS = {
+  short: format(MINUTE),
+  second: format({ ...MINUTE, second: '2-digit' }),
+  exact: format({ dateStyle: 'medium', timeStyle: 'long' }),
+  clock: format({ timeStyle: 'medium' })
+}
 
 /** In the reader's time zone, with UTC on hover. */
 export const Time = ({ at, as = 'short' }: { at: string, as?: keyof typeof FORMATS }): VNode =>

@@ -1,11 +1,12 @@
 import type { VNode } from 'preact'
 import { useEffect, useState } from 'preact/hooks'
 import { Failure, Loading } from '../parts/states.tsx'
-import { ApiError, call, post, SIGNED_OUT, type Output } from './api.ts'
+import { ApiError, call, post, SIGNED_OUT } from './api.ts'
 import { Frame } from './frame.tsx'
 import { SignIn } from './sign-in.tsx'
+import type { Arrival } from './visit.ts'
 
-type State = { kind: 'starting' } | { kind: 'out', error?: Error } | { kind: 'down', error: Error } | { kind: 'in', status: Output<'status.show'> }
+type State = { kind: 'starting' } | { kind: 'out', error?: Error } | { kind: 'down', error: Error } | { kind: 'in', arrival: Arrival }
 
 export function App (): VNode {
   const [state, setState] = useState<State>({ kind: 'starting' })
@@ -17,7 +18,7 @@ export function App (): VNode {
     window.addEventListener(SIGNED_OUT, leave)
     window.addEventListener('hashchange', relink)
   }, [])
-  if (state.kind === 'in') return <Frame status={state.status} />
+  if (state.kind === 'in') return <Frame arrival={state.arrival} />
   return (
     <main class='door'>
       <h1 class='brand'><img src='icon.svg' alt='' />isaiah</h1>
@@ -35,7 +36,8 @@ async function arrive (): Promise<State> {
       location.replace('#/')
       await post('sign-in', { token })
     }
-    return { kind: 'in', status: await call('status.show', {}) }
+    const [status, names] = await Promise.all([call('status.show', {}), call('views.names', {})])
+    return { kind: 'in', arrival: { status, names } }
   } catch (error) {
     const signedOut = error instanceof ApiError && error.code === 'signed_out'
     return signedOut ? { kind: 'out', error: token ? error : undefined } : { kind: 'down', error: error as Error }

@@ -4,15 +4,16 @@ import { Button } from '../parts/controls.tsx'
 import { Icon } from '../parts/icon.tsx'
 import { Page } from '../parts/layout.tsx'
 import { Empty, Failure, Note } from '../parts/states.tsx'
+import { Time } from '../parts/text.tsx'
 import { VIEWS, type View } from '../views.ts'
 import { href, useAddress, type Address } from './address.ts'
 import { call, post, type Output } from './api.ts'
 import { useEventStream } from './events.ts'
-import { VisitContext } from './visit.ts'
+import { VisitContext, type Arrival } from './visit.ts'
 
 type Status = Output<'status.show'>
 
-export function Frame ({ status }: { status: Status }): VNode {
+export function Frame ({ arrival }: { arrival: Arrival }): VNode {
   const address = useAddress()
   const view = address.view === '' ? VIEWS[0] : VIEWS.find(each => each.name === address.view)
   const page = href([address.view, ...address.path])
@@ -30,7 +31,7 @@ export function Frame ({ status }: { status: Status }): VNode {
     firstPage.current = false
   }, [page])
   return (
-    <VisitContext.Provider value={{ status, reveal: revealed === page, setReveal: on => setRevealed(on ? page : null) }}>
+    <VisitContext.Provider value={{ ...arrival, reveal: revealed === page, setReveal: on => setRevealed(on ? page : null) }}>
       <div class='frame'>
         <button class='skip' onClick={() => main.current?.focus()}>Skip to the page</button>
         <header class='side' data-open={menuOpen}>
@@ -41,7 +42,7 @@ export function Frame ({ status }: { status: Status }): VNode {
               <a key={name} href={href([name])} aria-current={name === view?.name ? 'page' : undefined}><Icon name={menu.icon} />{menu.title}</a>
             ))}
           </nav>
-          <Standing status={status} />
+          <Standing status={arrival.status} />
         </header>
         <main ref={main} tabIndex={-1}>
           {broken && <Note tone='warn' role='status'>The service does not answer, so this page may be out of date. Trying again.</Note>}
@@ -59,11 +60,13 @@ function Shown ({ view, address }: { view?: View, address: Address }): VNode {
   return <view.component path={address.path} query={address.query} />
 }
 
-function Standing ({ status: { caller, model, demo } }: { status: Status }): VNode {
+function Standing ({ status: { caller, model, demo, recording } }: { status: Status }): VNode {
   return (
     <div class='standing'>
       {demo && <p><strong>Demo</strong>The sandbox, a stand-in for IRIS</p>}
-      <p><strong>{model === null ? 'Checks answer' : 'The agent answers'}</strong>{model ?? 'No model is configured'}</p>
+      {recording
+        ? <p><strong>A recording answers</strong>{recording.model}, <Time at={recording.recordedAt} /></p>
+        : <p><strong>{model === null ? 'Checks answer' : 'The agent answers'}</strong>{model ?? 'No model is configured'}</p>}
       <div class='row spread'>
         <p><strong>{caller.name}</strong>{caller.role}</p>
         <Button kind='quiet' onClick={() => post('sign-out', {}).finally(() => location.reload())}>Sign out</Button>
