@@ -1,6 +1,7 @@
 import { parse } from 'yaml'
 import { z } from 'zod'
 import { InputError } from '../../production/model/input-error.ts'
+import { plainLines } from '../knowledge/files.ts'
 import { messageOf } from '../refusal.ts'
 
 const NAME = /^[a-z0-9][a-z0-9_-]{0,63}$/
@@ -53,7 +54,8 @@ const KEYS = new Map([
 
 /** Reads Markdown with front matter. Without a `name`, the agent is called after its file. */
 export function parseAgent (source: string, fileName: string): Agent {
-  const normal = source.replace(/\r\n?/g, '\n').trimStart()
+  // Text pasted from a web page brings no-break spaces, which YAML does not take for indentation.
+  const normal = plainLines(source).replaceAll('\u00A0', ' ').trimStart()
   const [, head, body = ''] = (normal.startsWith('---') && FRONT_MATTER.exec(normal)) || []
   if (head === undefined) throw new InputError('It must begin with front matter between two lines of ---.')
   const fields = Object.entries(yamlOf(head)).filter(([, value]) => value !== null)

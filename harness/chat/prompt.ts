@@ -19,6 +19,10 @@ const REPEAT_CHARACTERS_MIN = 200
 export function askOf (thread: Thread, { guided, instruction, ...offer }: Offer): Ask {
   const { model, budget } = thread.turn
   const told = thread.entries.filter(entry => entry.kind !== 'notice' && entry.kind !== 'ended').map(entry => outwardOf(thread, entry))
+    // A sub-agent must not take its parent's draft for its own words.
+    .map((entry): StoredEntry => entry.kind === 'draft' && entry.depth < thread.depth
+      ? { kind: 'user', text: `Draft: ${entry.text}`, agent: entry.agent, depth: thread.depth }
+      : entry)
   const starts = told.flatMap((entry, index) => entry.kind === 'user' && entry.depth === 0 ? [index] : [])
   const askFrom = (start: number, resultCharacters = Infinity): Ask => ({
     ...offer,
@@ -56,7 +60,8 @@ export function activeSkills ({ agent, skills, turn }: Thread): string[] {
 
 function systemPrompt (thread: Thread, guided: boolean): string {
   const { agent: { name, role, goal, tasks, instructions }, turn } = thread
-  const listed = tasks.map(task => `- ${task.when.length > 0 ? 'If asked: ' : ''}${task.do}${task.tool ? ` (${task.tool.replace(/^.*\//, '')})` : ''}`)
+  const listed = tasks.map(({ when, do: what, tool, with: fixed }) =>
+    `- ${when.length > 0 ? 'If the request calls for it: ' : ''}${what}${tool ? ` (${tool.replace(/^.*\//, '')}${fixed ? ` ${JSON.stringify(fixed)}` : ''})` : ''}`)
   return [
     [`You are ${role?.replace(/\.$/, '') ?? name}.`, ...goal ? [`Your goal: ${goal}`] : []].join(' '),
     instructions,

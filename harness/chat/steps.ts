@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { quote } from '../../production/model/sensitive.ts'
 import type { Answer, Task } from '../agent/loop.ts'
 import { ModelFault } from '../agent/model.ts'
 import { defineTool } from '../agent/tool.ts'
@@ -16,6 +17,7 @@ export const CHOICE = 'choose_tool'
 const CHOICES_MAX = 4
 const ARGUMENT_TOKENS = 256
 const REPLY_TOKENS_MAX = 2048
+const FAILURE_CHARACTERS_MAX = 800
 
 /** One agent's part of a turn. It ends in a reply, or in null when the conversation has been handed on. */
 export function answering (thread: Thread, tools: ChatTool[]): Task<StoredEntry | null> {
@@ -55,7 +57,7 @@ async function * perform (thread: Thread, task: Step, tools: ChatTool[]): Task<v
   if (!tool) return
   const answer = yield * call(thread, narrowed(tool, task.with ?? {}), task.do)
   // Asked to go on without the result, a small model makes one up.
-  if (answer.refused) throw new Refusal(answer.refused, `${tool.name} failed: ${answer.content}`)
+  if (answer.refused) throw failure(tool, answer.refused, answer.content)
 }
 
 /** For an agent with tools and no tasks that name them: first which tool, then its arguments. */
@@ -70,10 +72,13 @@ async function * choose (thread: Thread, offered: ChatTool[]): Task<void> {
     const tool = tools.find(each => each.name === input.safeParse(answers[0]?.call.input).data?.tool)
     if (!tool) return
     const answer = yield * call(thread, tool, tool.description)
-    if (answer.refused) throw new Refusal(answer.refused, `${tool.name} failed: ${answer.content}`)
+    if (answer.refused) throw failure(tool, answer.refused, answer.content)
     tools = tools.filter(each => each !== tool)
   }
 }
+
+const failure = ({ name, foreign }: ChatTool, code: string, why: string): Refusal =>
+  new Refusal(code, `${name} failed: ${foreign ? quote(why, FAILURE_CHARACTERS_MAX) : why}`)
 
 /** Arguments that do not fit are asked for again, until the loop has had enough. */
 async function * call (thread: Thread, tool: ChatTool, purpose: string): Task<Answer> {

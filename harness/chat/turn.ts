@@ -132,7 +132,7 @@ async function respond (thread: Thread): Promise<void> {
 function checkFigures (thread: Thread, reply: string): void {
   const figures = thread.agent.checkFigures ? unsupportedFigures(reply, thread.entries) : []
   if (figures.length === 0) return
-  const message = `No tool result holds ${figures.slice(0, 12).map(figure => quote(figure)).join(', ')}. The model may have made that up.`
+  const message = `The evidence does not hold ${figures.slice(0, 12).map(figure => quote(figure)).join(', ')}. The model may have made that up.`
   thread.add({ kind: 'notice', code: 'unsupported_figures', message })
 }
 

@@ -50,7 +50,7 @@ function entryLines (entry: Entry): string[] {
     }
     case 'ended': {
       const { usage: { modelRequests, toolDispatches, promptTokens, completionTokens }, durationMs, error } = entry
-      const spent = `${modelRequests} requests, ${toolDispatches} tool calls, ${promptTokens} + ${completionTokens} tokens, ${(durationMs / 1000).toFixed(1)} s`
+      const spent = `Requests ${modelRequests}, tool calls ${toolDispatches}, tokens ${promptTokens} in and ${completionTokens} out, ${(durationMs / 1000).toFixed(1)} s.`
       return [error ? spent : `${entry.agent}: a model's words, not verified. ${spent}`]
     }
   }

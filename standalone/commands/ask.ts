@@ -75,7 +75,7 @@ async function run (text: string, flags: Flags, shell: Shell): Promise<void> {
   }
   if (flags.json) print(flags, conversation.result(), () => [])
   if (fault) progress(`isaiah: ${fault.message}`)
-  progress(`  Go on with: isaiah ask --chat ${conversation.chat?.chatId}`)
+  progress(`  ${conversation.resumption()}`)
   process.exitCode = fault ? EXIT.fault : EXIT.done
 }
 
@@ -121,6 +121,10 @@ class Conversation {
     return this.#entries.findLast(entry => entry.kind === 'ended')?.error ?? null
   }
 
+  resumption (): string {
+    return `Go on with: isaiah ask${this.#flags.demo ? ' --demo' : ''} --chat ${this.chat?.chatId}`
+  }
+
   result () {
     const { chatId, agent, model, skills, runId, usage } = this.chat as ChatView
     const entries = this.#entries
@@ -158,7 +162,7 @@ async function converse (conversation: Conversation, shell: Shell): Promise<void
     if (open) terminal.prompt()
   }
   terminal.close()
-  if (conversation.chat) progress(`Go on with: isaiah ask --chat ${conversation.chat.chatId}`)
+  if (conversation.chat) progress(conversation.resumption())
 }
 
 async function obey (text: string, conversation: Conversation, { call }: Shell, signal: AbortSignal): Promise<void> {

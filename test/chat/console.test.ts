@@ -91,7 +91,7 @@ t.test('"Ask about this incident" opens a chat scoped to it', needsBrowser, asyn
   const { run } = await call(investigateOperation, { id: 'R17', model: false })
   const { page, faults, visit } = await openConsole(t, await listening(t, service))
   await visit(`runs/${run.runId}`)
-  await page.getByRole('link', { name: 'Ask about this incident' }).click()
+  await page.getByRole('link', { name: /^Ask about/ }).click()
   await page.getByRole('button', { name: 'Who else was affected?' }).click()
   await page.getByRole('log').getByText('See the result.').waitFor()
   await page.getByText('This chat can reach no other message.').waitFor()

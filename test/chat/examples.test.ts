@@ -33,7 +33,7 @@ t.test('cohort binds its briefing to the evidence', needsPython, async t => {
     { diagnosis: 'diabetes' }, { count, total: 500 }, 'Older.', 'A draft.', 'Supported.', 'Harmless.', `${count} of 500 have it, and 321 died.`
   ])
   t.strictSame(missed, [])
-  t.match(turn.notices, { length: 1, 0: { code: 'unsupported_figures', message: /holds “321”\./ } })
+  t.match(turn.notices, { length: 1, 0: { code: 'unsupported_figures', message: /hold “321”\./ } })
 })
 
 t.test('the bistro\'s order survives every handoff, and a wrong one is noticed', async t => {

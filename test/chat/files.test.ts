@@ -16,6 +16,7 @@ t.test('a file as people save it is read as the clean one is', async t => {
     CRLF: CLEAN.replaceAll('\n', '\r\n'),
     'a BOM and blank lines': `\uFEFF\n\n${CLEAN}\n\n`,
     'spaces after the dashes': CLEAN.replace('---\n', '--- \n').replace(']\n---\n', ']\n---  \n'),
+    'no-break spaces': CLEAN.replaceAll(' ', '\u00A0'),
     commas: CLEAN.replace('[read_facts, read_log]', 'read_facts, read_log,'),
     'other spellings': CLEAN.replace('subAgents', 'Sub-Agents').replace('example', 'example_prompt'),
     'an empty key': CLEAN.replace('name:', 'goal:\nname:')
@@ -82,4 +83,6 @@ t.test('a figure is supported by a person or a tool, and never by a model', asyn
   const tool = (name, text) => ({ kind: 'tool', name, text, refused: null })
   const entries = [{ kind: 'user', text: 'Of 1,500?' }, tool('count', '81 is 16.24%'), tool('delegate_to_agent', '99'), { kind: 'draft', text: '77' }]
   t.strictSame(unsupportedFigures('1. 81 of 1500, 16.2% or 16%.\n2. Not 99, 77 or 16.3.', entries), ['99', '77', '16.3'])
+  const share = count => [...entries, { ...tool('share', `${count} is 5.4%`), by: 'model', value: { count, total: 1500 } }]
+  t.strictSame([unsupportedFigures('5.4%', share(81)), unsupportedFigures('82, 5.4%', share(82))], [[], ['82', '5.4']])
 })

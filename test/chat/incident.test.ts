@@ -77,6 +77,7 @@ t.test('a small model is handed what the question needs, and what it adds is poi
   const { calls, notices } = await ask({ runId: r17.runId, text: 'Has this happened before?' }, ['Yes, 737 times.'], { tools: false })
   t.strictSame(calls.map(({ name, by }) => [name, by]), [['read_verdict', 'code'], ['earlier_incidents', 'code']])
   t.match(notices, [{ code: 'unsupported_figures', message: /737/ }])
+  t.equal((await ask({ text: 'Who else was affected?' }, ['Everyone.'], { tools: false })).error.code, 'no_investigation')
   const reviewed = await ask({ runId: r17.runId, text: 'Review your answer' }, ['A draft.', 'Supported.', 'Harmless.', 'Final.'], { tools: false })
   t.strictSame(reviewed.calls.slice(1).map(({ value, text }) => [value.agent, text]), [['evidence-reviewer', 'Supported.'], ['safety-reviewer', 'Harmless.']])
   t.match(JSON.stringify(model.requests[2]), /Verified cause.*A draft/)

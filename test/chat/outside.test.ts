@@ -85,6 +85,6 @@ t.test('a module that throws or exits changes no state, and an edit needs no res
 t.test('a guided agent does not answer without a result that it needs', async t => {
   const files = { 'tools/kit.ts': 'export const f = { run () { throw new Error("No.") } }', 'a.md': { tools: ['kit/f'], tasks: [{ do: 'Do.', tool: 'f' }] } }
   const { say, model } = await site(t, files, ['Made up.'], { model: { tools: false } })
-  t.strictSame((await say('Go', A)).error, { code: 'failed', message: 'f failed: No.' })
+  t.strictSame((await say('Go', A)).error, { code: 'failed', message: 'f failed: “No.”' })
   t.equal(model.requests.length, 0)
 })

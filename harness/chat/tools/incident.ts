@@ -31,7 +31,7 @@ export const INCIDENT_TOOLS = [
 const SEARCHED_MAX = 500
 const REPLAYED_MAX = 5000
 const SHOWN_MAX = 10
-const NO_RUN = { content: 'No message has been investigated in this chat, so nothing is known. Ask for its control id or order number.' }
+const NO_RUN = 'No message has been investigated in this chat. Name one first: "What happened to" and its control id or order number.'
 
 const none = z.object({})
 
@@ -42,7 +42,10 @@ export function incidentTools (turn: Turn): ChatTool[] {
     description,
     input: none,
     repeatable: true,
-    run: async () => turn.chat.runId === null ? NO_RUN : lines(await read(await call(turn, showRunOperation, { runId: turn.chat.runId })))
+    // A question about a runbook or a code needs no verdict, so the lack of one is no failure.
+    run: async () => name === 'read_verdict' && turn.chat.runId === null
+      ? lines([NO_RUN])
+      : lines(await read(await call(turn, showRunOperation, runOf(turn))))
   })
   return [
     aboutRun('read_verdict', 'What the investigation found, what to do next, and whether a resend is safe.', verdictLines),
@@ -64,6 +67,11 @@ function call<Input extends z.ZodType, Output extends z.ZodType> (
   return invoke(service, caller, operation, input, { reveal: true, signal: budget.signal })
 }
 
+function runOf ({ chat: { runId } }: Turn): { runId: string } {
+  if (runId === null) throw new Refusal('no_investigation', NO_RUN)
+  return { runId }
+}
+
 const lines = (each: string[]): ToolResult => ({ content: each.join('\n') })
 
 /** The investigator's own tools, on the records that the verifier read. Which run that is can change during a turn. */
@@ -73,8 +81,7 @@ function evidenceReaders (turn: Turn): ChatTool[] {
   return described.map(tool => ourTool({
     ...tool,
     async run (input, signal) {
-      if (turn.chat.runId === null) return NO_RUN
-      const evidence = await call(turn, runEvidenceOperation, { runId: turn.chat.runId })
+      const evidence = await call(turn, runEvidenceOperation, runOf(turn))
       const reader = toolsOf({ evidence, facts: factsOf(evidence), observed: new Set() }).find(each => each.name === tool.name) as Tool
       return await reader.run(input, signal)
     }
@@ -113,8 +120,7 @@ const proposeResend = (turn: Turn): ChatTool => ourTool({
   description: 'Seal a plan to send this message again to one of its targets, for a person to approve. It sends nothing.',
   input: z.object({ target: z.string() }),
   async run ({ target }) {
-    if (turn.chat.runId === null) return NO_RUN
-    const { requests } = sessionOf(await call(turn, runEvidenceOperation, { runId: turn.chat.runId }))
+    const { requests } = sessionOf(await call(turn, runEvidenceOperation, runOf(turn)))
     const request = requests.findLast(header => header.target === target)
     if (!request) throw new Refusal('out_of_scope', `The message went only to: ${[...new Set(requests.map(each => each.target))].join(', ')}.`)
     return await propose(turn, { kind: 'resend', headers: [request.id] })
@@ -122,8 +128,7 @@ const proposeResend = (turn: Turn): ChatTool => ourTool({
 })
 
 async function propose (turn: Turn, change?: Change): Promise<ToolResult> {
-  if (turn.chat.runId === null) return NO_RUN
-  const { planId, plan: { summary, risks } } = await call(turn, createOperation, { runId: turn.chat.runId, change })
+  const { planId, plan: { summary, risks } } = await call(turn, createOperation, { ...runOf(turn), change })
   const risky = risks.length > 0 ? ` It failed these checks: ${risks.join(', ')}.` : ''
   return { content: `The plan ${planId} waits for a person to approve it: ${summary}.${risky} Nothing has changed.`, details: { made: { planId } } }
 }
@@ -154,7 +159,7 @@ const explainCode = (turn: Turn): ChatTool => ourTool({
   input: z.object({ code: z.string().min(1).max(500) }),
   async run ({ code }) {
     const known = (await call(turn, knowledge.explainCodes, { code })).map(each => `${each.code}: ${each.meaning} ${each.next}`)
-    return lines(known.length > 0 ? known : [`${quote(code)} is not a known code.`])
+    return lines(known.length > 0 ? known : ['That is not a known code.'])
   }
 })
 

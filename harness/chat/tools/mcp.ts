@@ -2,6 +2,7 @@ import { Client } from '@modelcontextprotocol/sdk/client/index.js'
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js'
 import { ErrorCode, McpError, type CallToolResult, type Tool as Listed } from '@modelcontextprotocol/sdk/types.js'
+import { quote } from '../../../production/model/sensitive.ts'
 import type { ToolResult } from '../../agent/tool.ts'
 import { messageOf, Refusal } from '../../refusal.ts'
 import { START_MS_MIN, type Surroundings, type ToolSource } from './outside.ts'
@@ -21,7 +22,7 @@ export async function openServer (source: string, server: Server, { shield, sign
     const lastWords = stderr.trim().split('\n').at(-1)
     return new Refusal('tool_unavailable', [
       `The MCP server ${source} is not answering (${messageOf(error).slice(0, 200)}${cause ? `: ${cause}` : ''}).`,
-      lastWords && `It said: ${lastWords.replace(/\.?$/, '.')}`,
+      lastWords && `It said ${quote(lastWords, STDERR_CHARACTERS)}.`,
       server.help
     ].filter(Boolean).join(' '))
   }

@@ -1,6 +1,7 @@
 import { once } from 'node:events'
 import { extname } from 'node:path'
 import { Worker } from 'node:worker_threads'
+import { quote } from '../../../production/model/sensitive.ts'
 import { messageOf, Refusal } from '../../refusal.ts'
 import { loadState, saveState } from '../store.ts'
 import { START_MS_MIN, type Surroundings, type ToolSource } from './outside.ts'
@@ -64,7 +65,7 @@ async function start (file: string, signal: AbortSignal, timeoutMs: number): Pro
       // Not awaited: a worker that is stuck in a system call ends only when that does.
       worker.terminate().catch(() => worker.unref())
       if (late.aborted) throw new Refusal('tool_timeout', `${what} gave no answer within ${limitMs / 1000} s, and was ended.`)
-      throw new Refusal('tool_unavailable', `${what} stopped: ${reason}`)
+      throw new Refusal('tool_unavailable', `${what} stopped: ${quote(reason, 400)}`)
     }
   }
   return { worker, next, declared: await next<Declared[]>(Math.max(timeoutMs, START_MS_MIN), file) }

@@ -21,7 +21,7 @@ const server = z.strictObject({
 }).refine(each => (each.command === undefined) !== (each.url === undefined), 'give a command or a url')
 
 const file = z.strictObject({
-  version: z.literal(1, 'this isaiah reads version 1').optional(),
+  version: z.literal(1, 'this isaiah reads version 1, written as a number').optional(),
   mcpServers: z.record(z.string().regex(/^[\w-]{1,64}$/), server)
 })
 
