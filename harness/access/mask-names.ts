@@ -56,6 +56,11 @@ export function namesIn (root: unknown, plain: Set<string>, given: string[], for
     } else if (isObject(value)) {
       if (value.kind === 'hl7' && typeof value.text === 'string') maskHl7(value.text, listener)
       if (typeof value.ref === 'string' && value.ref.startsWith('lookup:')) names.add(value.ref.slice('lookup:'.length))
+      // A value that says which field it is from, as a patch or a message's id does.
+      const { field: named, keyField } = value
+      for (const [field, own] of [[named, value.value], [named, value.before], [named, value.after], [keyField, value.key]]) {
+        if (typeof field === 'string' && typeof own === 'string') maskField(field, own, listener)
+      }
       if (value.kind === 'edit-rule' && typeof value.from === 'string') names.add(value.from)
       const defined = inDefinition || isDefinition(value) || typeof value.setting === 'string'
       for (const [innerKey, inner] of Object.entries(value)) {

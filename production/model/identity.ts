@@ -31,6 +31,10 @@ export function identityOf (body: Body, kinds: MessageKind[]): Identity {
   return { id: (kind && valueOf(body, kind.idField)) || null, answers: null, sender: null, type: body.className, keys }
 }
 
+/** The field that `identityOf` takes the id from. Masking shows an id that comes with it, if that field is plain. */
+export const idFieldOf = (body: Body, kinds: MessageKind[]): string | null =>
+  body.kind === 'hl7' ? 'MSH:10' : kinds.find(({ className }) => className === body.className)?.idField ?? null
+
 /** The value at an HL7 numeric path (empty when absent), or of a property. Undefined when such content has no such field. */
 export function valueOf (content: Content, name: string): string | undefined {
   if (content.kind === 'hl7') return isNumericPath(name) ? field(content.text, name) : undefined
