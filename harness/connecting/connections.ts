@@ -84,7 +84,7 @@ export function completeServer (draft: Draft, foundIn: string): ServerSettings {
     !draft.username && 'an account (--username or IRIS_USERNAME)',
     !hasSecret(draft) && 'a password (--password-env, --password-file or IRIS_PASSWORD; isaiah tries no default)'
   ].filter(Boolean)
-  if (lacking.length > 0) throw new InputError(`The server from ${foundIn} lacks ${lacking.join(', and ')}.`)
+  if (lacking.length > 0) throw new InputError(`The server from ${foundIn} lacks ${lacking.join('; ')}.`)
   const parsed = serverSettings.safeParse(draft)
   if (!parsed.success) throw new InputError(`The server from ${foundIn} cannot be used:\n${z.prettifyError(parsed.error)}`)
   return parsed.data

@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { withSignal } from '../../production/read/cancellation.ts'
 import { connect } from '../../production/read/iris.ts'
+import { primarySettings } from '../../production/read/mirror.ts'
 import { appendEvent } from '../ledger/events.ts'
 import { defineOperation, shaped, type Context } from '../operation.ts'
 import { checkWriter } from '../plans/doctor.ts'
@@ -39,7 +40,6 @@ export const runDoctor = defineOperation({
     for (const name of names) {
       const production = await service.productions.open(name)
       const title = production.folder ? 'Exports' : `Connection ${name}${foundIn ? `, from ${foundIn}` : ''}`
-      context.progress(`Checking ${name}`)
       sections.push({ title, connection: name, checks: await checkProduction(production, context) })
     }
     return { passed: sections.every(section => passes(section.checks)), sections }
@@ -49,9 +49,11 @@ export const runDoctor = defineOperation({
 async function checkProduction (production: Production, { service, actor, signal }: Context): Promise<DoctorCheck[]> {
   const { name, connection } = production
   if (!connection) return await checkFolder(production)
-  const source = connect(connection.server)
+  // When no member of a mirror answers, the checks of the first say why.
+  const server = await primarySettings(connection.server, connection.mirrors).catch(() => connection.server)
+  const source = connect(server)
   try {
-    const checks = await checkServer(source, connection.server)
+    const checks = await checkServer(source, server)
     if (passes(checks)) {
       checks.push(...await checkAssumptions(source), ...await checkDeclarations(production, source, signal))
       const writer = await checkWriter(connection)

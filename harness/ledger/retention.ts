@@ -1,4 +1,6 @@
+import { join } from 'node:path'
 import { setImmediate } from 'node:timers/promises'
+import { expireCache } from '../../production/read/exports/cache.ts'
 import type { Job } from '../background.ts'
 import { chatsUnusedSince, deleteChats } from '../chat/store.ts'
 import { hasEvidence, loadEvidence, loadRun, saveRun } from '../runs/store.ts'
@@ -16,6 +18,7 @@ export async function applyRetention (service: Service, signal: AbortSignal): Pr
   const removed = { runs: 0, events: 0 }
   if (days === null) return removed
   const before = new Date(ledger.clock.now() - days * 24 * HOUR_MS).toISOString()
+  await expireCache(join(service.home, 'exports'), before)
   // The ledger's usual setting leaves the contents of freed pages in the file.
   ledger.db.exec('PRAGMA secure_delete = ON')
   try {

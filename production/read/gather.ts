@@ -87,8 +87,9 @@ async function gatherSession (
 
 async function gatherAbsence (source: Source, scope: Scope, headers: Read<Header>, options: GatherOptions): Promise<Gathered> {
   const { intent } = options
+  // Every rule is read, since any of them may lead from a service to the intended target.
   const [gatheredAt, oldest, definitions, readings] = await Promise.all([
-    source.now(), source.oldest(), source.definitions([]), source.readings([])
+    source.now(), source.oldest(), source.definitions(), source.readings([])
   ])
   const window = scope.window ?? { from: shifted(gatheredAt, -86_400_000), to: gatheredAt }
   const [[found], logs, receipts] = await Promise.all([

@@ -21,14 +21,16 @@ const [mode, folder, cacheDirectory] = process.argv.slice(2)
 if (mode === 'read' || mode === 'parse') {
   const start = performance.now()
   await (mode === 'read' ? investigate() : parseOnly())
-  console.log(JSON.stringify({ seconds: (performance.now() - start) / 1000, peakMb: process.resourceUsage().maxRSS / 1024 }))
+  const { maxRSS, userCPUTime, systemCPUTime } = process.resourceUsage()
+  const cpuSeconds = (userCPUTime + systemCPUTime) / 1e6
+  console.log(JSON.stringify({ seconds: (performance.now() - start) / 1000, cpuSeconds, peakMb: maxRSS / 1024 }))
 } else {
   const bytes = mode === '--small' ? 1e8 : 1e9
   const [quarter, whole] = [measure(bytes / 4), measure(bytes)]
-  const perGb = ({ first, megabytes }) => first.seconds / megabytes * 1000
+  const perGb = ({ first, megabytes }) => first.cpuSeconds / megabytes * 1000
   console.log(`First read of ${whole.megabytes.toFixed(0)} MB: ${whole.first.seconds.toFixed(1)} s ` +
     `(baseline, csv-parse alone on the same files: ${whole.parsed.seconds.toFixed(1)} s)`)
-  console.log(`Seconds a GB, full size over a quarter: ${(perGb(whole) / perGb(quarter)).toFixed(2)} (target: linear, 1)`)
+  console.log(`Processor seconds a GB, full size over a quarter: ${(perGb(whole) / perGb(quarter)).toFixed(2)} (target: linear, 1)`)
   console.log(`Peak memory: ${whole.first.peakMb.toFixed(0)} MB; at a quarter, ${quarter.first.peakMb.toFixed(0)} MB (target: under 400)`)
   console.log(`Asking again: ${whole.again.seconds.toFixed(2)} s; at a quarter, ${quarter.again.seconds.toFixed(2)} s (target: not read again)`)
 }

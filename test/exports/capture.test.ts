@@ -1,9 +1,10 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { isDeepStrictEqual } from 'node:util'
 import t from 'tap'
 import { createMask } from '../../harness/access/mask.ts'
 import { capture } from '../../production/read/exports/capture.ts'
-import { FAULTS, START, startIncident } from '../read/site.ts'
+import { admission, FAULTS, order, START, startIncident, startSite } from '../read/site.ts'
 import { isaiah, temporaryHome } from '../support/home.ts'
 import { folderOf, investigateFolder, newFolder } from './folder.ts'
 
@@ -28,13 +29,26 @@ for (const cause of Object.keys(FAULTS)) {
   })
 }
 
+t.test('a stream, a formula and a cut body come back as they were read', async t => {
+  const { source, send } = await startSite(t)
+  const file = { className: 'Ens.StreamContainer', content: { kind: 'fields', fields: { OriginalFilename: 'a.csv', StreamGC: '007;"x"\r\n=1' } } }
+  for (const message of [file, order('-1e5', '\'=cmd|x'), admission('L1', { more: `NTE|1||${'x'.repeat(12_000)}\r` })]) {
+    const sessionId = await send(message)
+    const { directory } = await capture(source, newFolder(), { sessionIds: [sessionId] })
+    const { bodies } = (await investigateFolder(directory, sessionId)).evidence.session
+    const [{ className, id }] = bodies.rows
+    t.ok(isDeepStrictEqual(bodies, await source.bodies(className, [id])), className)
+    t.notMatch(textOf(directory), /,"?[=@+-]/)
+  }
+})
+
 t.test('isaiah capture, then investigate --from', async t => {
   const { connection, sessionId } = await startIncident(t, 'rule_mismatch')
   const home = temporaryHome({ connections: { site: connection } })
   const directory = join(newFolder(), 'new', 'folder')
   t.has((await isaiah(home, ['capture', directory, '--since', '2h', '--json'])).json, { directory, sessions: 4, masked: false })
-  const run = await isaiah(home, ['investigate', '--from', directory, '--id', 'M1', '--json'])
-  t.has(run.json, { verdict: 'verified', finding: { cause: 'rule_mismatch' } }, 'the connection\'s expectations hold for its capture')
+  const run = await isaiah(newFolder(), ['investigate', '--from', directory, '--id', 'M1', '--json'])
+  t.has(run.json, { verdict: 'verified', finding: { cause: 'rule_mismatch' } }, 'the expectations travel with it')
 
   const occupied = folderOf({ 'notes.txt': 'mine' })
   t.match(await isaiah(home, ['capture', occupied]), { code: 2, stderr: /not an empty folder/ })

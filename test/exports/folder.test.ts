@@ -2,6 +2,7 @@ import { appendFileSync, readdirSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import fc from 'fast-check'
 import t from 'tap'
+import { expireCache } from '../../production/read/exports/cache.ts'
 import { escapeCell, unescapeCell } from '../../production/read/exports/cells.ts'
 import { openTable } from '../../production/read/exports/table-file.ts'
 import { parseTime } from '../../production/read/exports/times.ts'
@@ -46,6 +47,7 @@ t.test('a damaged file is refused with its name and the cause', async t => {
   for (const [text, message] of damaged) {
     await t.rejects(read({ 'headers.csv': text }), { name: 'InputError', message: new RegExp(`headers.csv.*${message.source}`) })
   }
+  await t.rejects(read({ 'headers.csv': clean['headers.csv'].split('\n')[0] }), /has no rows/)
   await t.rejects(read({ 'other.csv': csv(headers.map(row => ({ ...row, SessionId: 77 }))) }), /different rows with the ID/)
   await t.rejects(read({ 'old.cls': clean['rule.cls'].replace('Inpatients', 'Old') }), /define Site.Rule differently/)
 })
@@ -79,6 +81,10 @@ t.test('a folder is read again only when it has changed', async t => {
   const later = await cached()
   t.notSame(later, first)
   t.equal(later.length, 1, 'and the stale copy is gone')
+  await expireCache(cacheDirectory, '2001-01-01T00:00:00Z')
+  t.equal(readdirSync(cacheDirectory).length, 1)
+  await expireCache(cacheDirectory, '2999-01-01T00:00:00Z')
+  t.strictSame(readdirSync(cacheDirectory), [], 'as is one past its retention')
 })
 
 t.test('a large folder is read on another thread, with progress, and refused in the same words', async t => {

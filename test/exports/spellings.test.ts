@@ -13,6 +13,8 @@ const SPELLINGS = {
   'logical tables beside the Event Log\'s export': (rows, table) => portalCsv(table === 'log' ? eventLog(displayed(rows, table)) : rows),
   'a German spreadsheet': rows => `Export vom Freitag;;\r\n;;\r\n${csv(withTimes(rows, local('de-DE')), { delimiter: ';', record_delimiter: '\r\n' })};;;\r\n`,
   'an American spreadsheet': rows => csv(withTimes(rows, local('en-US')), { bom: true }),
+  'columns reversed, and a separator after each row': rows =>
+    csv(rows.map(row => ({ ...Object.fromEntries(Object.entries(row).reverse()), '': '' }))),
   'times without seconds': rows => csv(withTimes(rows, local('en-GB', { dateStyle: 'short', timeStyle: 'short' }))),
   'times as serial numbers': rows => csv(withTimes(rows, time => (time / 86_400_000 + 25_569).toFixed(10))),
   'newest first, in capitals, with segments on lines of their own': rows =>

@@ -77,6 +77,14 @@ export async function cachedDatabase (directory: string, options: CacheOptions):
   }
 }
 
+/** Removes the databases built before a time. They hold patient data, and one is built again if its folder is asked about. */
+export async function expireCache (cacheDirectory: string, before: string): Promise<void> {
+  const paths = existsSync(cacheDirectory) ? (await readdir(cacheDirectory)).map(entry => join(cacheDirectory, entry)) : []
+  await Promise.allSettled(paths.map(async path => {
+    if ((await stat(path)).mtimeMs < Date.parse(before)) await rm(path, { recursive: true })
+  }))
+}
+
 async function load (request: LoadRequest, onProgress?: (line: string) => void): Promise<void> {
   if (request.files.reduce((sum, { bytes }) => sum + bytes, 0) < WORKER_BYTES_MIN) {
     return await (await import('./load.ts')).loadFolder(request, line => onProgress?.(line))

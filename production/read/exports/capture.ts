@@ -102,6 +102,7 @@ class Capture {
     const readings = await this.#readings(stalled === undefined ? gathered : [await this.#gather(stalled)], items)
     const { kind, ...origin } = await source.origin()
     const classes = [...definitions.productions, ...definitions.rules, ...definitions.transforms, ...definitions.processes]
+    const { expected, corrections, ...declared } = options.intent ?? noIntent()
     return {
       isaiahCapture: MANIFEST_VERSION,
       origin,
@@ -111,6 +112,7 @@ class Capture {
       oldest: await source.oldest(),
       readings: this.#mask(readings),
       receipts: await this.#receipts(items, { from: windows.map(({ from }) => from).sort()[0] ?? capturedAt, to: capturedAt }),
+      intent: this.#mask(declared),
       changedAt: Object.fromEntries(classes.flatMap(({ name, changedAt }) => changedAt === undefined ? [] : [[name, changedAt]])),
       definitions: options.mask ? this.#mask(definitions) : await this.#documents(definitions, classes.map(({ name }) => `${name}.cls`)),
       tables: Object.fromEntries([...new Set([...this.#writer.rows.keys(), ...this.#gaps.keys()])]

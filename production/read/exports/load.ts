@@ -49,6 +49,9 @@ export async function loadFolder (request: LoadRequest, report: (line: string) =
   for (const [number, { table, shape }] of tables.entries()) {
     files.push(await stage(db, table, shape, { number, escaped: manifest !== null, onBytes }))
   }
+  if (ofShape(files, HEADERS).every(file => file.rows === 0)) {
+    throw new InputError(`The export of ${HEADERS.table} has no rows. Export it again, for the time of the incident.`)
+  }
   const timed = TIMED.flatMap(shape => ofShape(files, shape))
   const clocks = settleClocks(db, timed, request, notes)
   onBytes(Infinity)
@@ -139,9 +142,7 @@ function progressOf (totalBytes: number, report: (line: string) => void): (bytes
 
 function newestTime (db: DatabaseSync): string {
   const latest = [...TIMED.map(({ table, time }) => `SELECT max(${time}) FROM "${table}"`), 'SELECT max(TimeProcessed) FROM "Ens.MessageHeader"']
-  const newest = latest.flatMap(sql => utcTime(column(db, sql)[0]) ?? []).sort().at(-1)
-  if (newest === undefined) throw new InputError(`The export of ${HEADERS.table} has no rows. Export it again, for the time of the incident.`)
-  return newest
+  return latest.flatMap(sql => utcTime(column(db, sql)[0]) ?? []).reduce((a, b) => a > b ? a : b)
 }
 
 function fillHostTypes (db: DatabaseSync, definitions: Definitions): void {
@@ -155,6 +156,7 @@ function lossesOf (timed: Staged[]): string[] {
   return timed.flatMap(({ file, shape, rows, spelling, lacking }) => [
     rows > 0 && !spelling.seconds && `The times in ${file} have lost their seconds, so durations may be wrong by a minute.`,
     shape === LOG && rows === PORTAL_LOG_ROWS_MAX && `${file} has exactly the 50,000 rows at which the Portal stops, so older rows are missing.`,
+    rows === 0 && shape === LOG && `${file} has no rows.`,
     shape === HEADERS && lacking.length > 0 && `${file} has no column ${lacking.join(', ')}.`
   ]).filter(note => note !== false)
 }

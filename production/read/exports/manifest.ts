@@ -6,6 +6,7 @@ import type { Reading, Receipt } from '../../model/records.ts'
 export const MANIFEST_VERSION = 1
 
 const gap = z.enum(['not-kept', 'purged', 'cut', 'denied', 'unavailable'])
+const text = z.string()
 const time = z.iso.datetime()
 const named = z.array(z.looseObject({ name: z.string() }))
 const definitions = z.looseObject({ productions: named, rules: named, lookups: named, schemas: named, transforms: named, processes: named })
@@ -24,6 +25,15 @@ const manifestSchema = z.object({
   tables: z.record(z.string(), z.object({ rows: z.int(), gap: gap.optional() })),
   readings: z.object({ rows: z.array(z.custom<Reading>(value => reading.safeParse(value).success)), gap: gap.optional() }),
   receipts: z.array(z.custom<Receipt>(value => receipt.safeParse(value).success)),
+  /** What the site's configuration declared when the capture was made. */
+  intent: z.object({
+    expectations: z.array(z.object({
+      name: text, source: text.optional(), className: text.optional(), when: text.optional(), target: text, withinSeconds: z.number()
+    })),
+    messageKinds: z.array(z.object({ className: text, idField: text, keyFields: z.array(text) })),
+    settings: z.array(z.object({ item: text, setting: text, value: text })),
+    processingId: text.nullable()
+  }),
   changedAt: z.record(z.string(), time),
   /** What no file holds: empty lookup tables, and all of a masked capture's definitions, since class files cannot be masked. */
   definitions: z.custom<Definitions>(value => definitions.safeParse(value).success)

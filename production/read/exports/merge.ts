@@ -7,6 +7,8 @@ import { HEADERS, HL7_MESSAGES, LOG, SEARCH, SEARCH_PROPERTIES, TIMED, type Shap
 import { column, columnList, ofShape, type Staged } from './staging.ts'
 import { logicalMs } from './times.ts'
 
+/** The strings that a statement hands to a JavaScript function are freed only when the statement ends. */
+const BATCH_ROWS = 20_000
 const LOGICAL_TIME = /^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d{0,2}[1-9])?$/
 
 /** Moves staged rows into IRIS's tables, with times in UTC, and returns the names of the tables that the folder holds. */
@@ -16,8 +18,11 @@ export function mergeRecords (db: DatabaseSync, files: Staged[], clocks: Clocks,
     for (const [index, file] of ofShape(files, shape).entries()) {
       const clock = clocks.byFile.get(file)
       db.function('utc', text => clock && text !== null ? logicalTime(String(text), clock) : null)
-      if (index > 0 && shape.time) refuseStrangers(db, file)
-      merge(db, file)
+      for (let done = 0; done < file.rows; done += BATCH_ROWS) {
+        const batch = { ...file, name: `(SELECT * FROM ${file.name} WHERE rowid BETWEEN ${done + 1} AND ${done + BATCH_ROWS})` }
+        if (index > 0 && shape.time) refuseStrangers(db, batch)
+        merge(db, batch)
+      }
     }
     if (shape.time) findRuns(db, shape)
   }

@@ -1,4 +1,5 @@
 import { DatabaseSync } from 'node:sqlite'
+import { noIntent, type Intent } from '../../model/evidence.ts'
 import { InputError } from '../../model/input-error.ts'
 import type { Receipt } from '../../model/records.ts'
 import { readerOver } from '../reader.ts'
@@ -12,6 +13,8 @@ import { answerFrom, receiptKey, type ReceiptRow } from './receipts.ts'
 export interface Exports {
   source: Source
   receipts: Receipts
+  /** What a capture carried with it; otherwise nothing. */
+  intent: Intent
   missing: MissingTable[]
   /** Files that were not used, and whatever else the reader should know. `onProgress` is told these too. */
   notes: string[]
@@ -39,6 +42,7 @@ export async function openExports (directory: string, options: CacheOptions): Pr
   return {
     source: withCoverage(reader, db, contents),
     receipts: receiptsIn(db, contents, options.timeZone),
+    intent: { ...noIntent(), ...contents.manifest?.intent },
     missing: contents.missing,
     notes: contents.notes
   }

@@ -54,7 +54,8 @@ function headingOf (head: Buffer, layout: Layout, isHeading: (columns: string[])
   const records = parseSync(head, { ...LENIENT, ...layout, bom: true, to: TITLE_ROWS_MAX, skip_records_with_error: true })
   for (const [index, cells] of records.entries()) {
     const columns = columnsOf(cells)
-    if (columns.some(name => /[\r\n\t]/.test(name)) || !isHeading(columns)) continue
+    // Under the wrong line ending the whole file is one record, which must not pass for a heading with no rows.
+    if (/[\n\t]|\r./s.test(cells.join()) || !isHeading(columns)) continue
     const next = records.slice(index + 1).find(record => record.some(cell => cell.trim() !== ''))
     return { layout, columns, cells, records: index + 1, fits: next === undefined || next.length >= columns.length }
   }
