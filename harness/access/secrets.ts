@@ -15,7 +15,8 @@ const SECRETS_IN_TEXT = [
   /(\bauthorization["']?:\s{0,3}["']?(?:basic|bearer|digest|negotiate) )[^\s"',”|]+/gi,
   /(\bBearer )[\w.~+/=-]{8}[\w.~+/=-]*/g,
   new RegExp(`(${SECRET}\\\\?"\\s{0,3}[:=]\\s{0,3}\\\\?"|${SECRET}=")[^"]*[^"\\\\]`, 'gi'),
-  new RegExp(`(${SECRET}=|[?&](?:key|sig|signature)=|(?:password|passphrase|api[-_]key): ?)[^\\s&;"'<>”|]+`, 'gi'),
+  // In the vendor's documentation, KEY names a page.
+  new RegExp(`(${SECRET}=|(?<!DocBook\\.UI\\.Page\\.cls)[?&](?:key|sig|signature)=|(?:password|passphrase|api[-_]key): ?)[^\\s&;"'<>”|]+`, 'gi'),
   new RegExp(`(Name=\\\\?"\\w{0,40}${SECRET}\\\\?"[^<>]{0,80}>|<\\w{0,40}${SECRET}>)[^<]+`, 'gi'),
   /(-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)[^-]+/g
 ]

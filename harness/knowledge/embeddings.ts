@@ -14,9 +14,10 @@ export interface Embedder {
 
 const DISCOVERY_TIMEOUT_MS = 3000
 const DISCOVERY_LASTS_MS = 60_000
-const BATCH = 32
+/** Small, so that a slow machine keeps what it embedded before a search ran out of time. */
+const BATCH = 8
 
-const discovered = new WeakMap<Service, { at: number, embedder: Promise<Embedder | null> }>()
+const discovered = new WeakMap<Service, { at: number, embedder: Promise<Embedder | null>, failure?: unknown }>()
 
 /** Null when Ollama is not in use or has no embedding model. It rejects when Ollama does not answer. */
 export async function embedderOf (service: Service): Promise<Embedder | null> {
@@ -24,7 +25,14 @@ export async function embedderOf (service: Service): Promise<Embedder | null> {
   if (!known || service.clock.now() - known.at > DISCOVERY_LASTS_MS) {
     discovered.set(service, known = { at: service.clock.now(), embedder: discover(service) })
   }
+  if (known.failure !== undefined) throw known.failure
   return await known.embedder
+}
+
+/** After a failure nobody asks again for a minute, so a struggling Ollama delays one search and not each. */
+export function setAside (service: Service, failure: unknown): void {
+  if (discovered.get(service)?.failure !== undefined) return
+  discovered.set(service, { at: service.clock.now(), embedder: Promise.resolve(null), failure })
 }
 
 /** Embeds up to `limit` passages that have no vector yet, and says how many. */
@@ -34,7 +42,9 @@ export async function embedPassages ({ ledger }: Service, embedder: Embedder, li
     const batch = passages.slice(start, start + BATCH)
     const vectors = await embedder.embed(batch.map(({ title, excerpt, origin }) =>
       ({ text: `${title}. ${excerpt}`, published: origin === 'shipped' || origin === 'fetched' })), signal)
-    ledger.transaction(() => batch.forEach(({ passageId }, index) => saveVector(ledger, passageId, embedder.id, vectors[index] as Float32Array)))
+    ledger.transaction(() => {
+      batch.forEach(({ passageId }, index) => saveVector(ledger, passageId, embedder.id, vectors[index] as Float32Array))
+    })
   }
   return passages.length
 }

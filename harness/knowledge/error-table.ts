@@ -8,6 +8,7 @@ const NETWORK = 'Check the address and whether the receiver is listening. Queued
 const ADMINISTRATOR = 'Call the IRIS administrator, and save the evidence before anything is purged.'
 const MEND_CODE = 'Mend the code at the place named, try it on a copy, then resend to the missed target only.'
 const OWNER = 'Give the receiver\'s reason to the owner of the data. The same body will be refused again.'
+const FRAMING = 'Agree one framing with the other side. If it was a reply, the message itself may have arrived.'
 const RENEW = 'Have the owner renew the credentials, then try one message. Repeated tries can lock the account.'
 
 const PRODUCTION: Row[] = [
@@ -44,6 +45,8 @@ const PRODUCTION: Row[] = [
     'See which message it holds before forcing it: that message\'s outcome will be unknown.', 'job_hung'],
   ['<Ens>ErrGeneral', 'A catch-all, used for HL7 reply actions, router failures and a site\'s own errors.', INNER,
     'content_refused', 'code_error', 'schema_mismatch'],
+  ['<EnsEDIHL7>ErrStartBlock', 'A message or reply did not begin with the start mark that the Framing setting expects.', FRAMING, 'framing_mismatch'],
+  ['<EnsEDIHL7>ErrEndBlock', 'A message or reply did not finish with the end mark that the Framing setting expects.', FRAMING, 'framing_mismatch'],
   ['<EnsEDI>ErrMapSegUnrecog', 'A segment stands where the schema allows none of that name. Paths after it may read as empty.',
     'Extend a custom schema, or have the sender mend the message.', 'schema_mismatch'],
   ['<EnsEDI>ErrMapRequired', 'A segment or group that the schema requires is missing.',

@@ -118,7 +118,8 @@ async function liveFor (subject: Subject, { service, signal, progress }: Context
     const model = await service.model()
     if (!model) return { live, liveProblem: null }
     progress(`${model.name} is reading the excerpts...`)
-    return { live: { ...live, model: model.name, explanation: await explainExcerpts(service, model, subject.name, live.excerpts, signal) }, liveProblem: null }
+    const explanation = await explainExcerpts(service, model, subject.name, live.excerpts, signal)
+    return { live: { ...live, model: model.name, explanation }, liveProblem: null }
   } catch (error) {
     if (error instanceof Refusal || error instanceof ModelFault) return { live, liveProblem: error.message }
     throw error

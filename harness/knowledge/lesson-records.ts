@@ -28,7 +28,8 @@ const BY_TOPIC: Record<Topic, (run: Run, evidence: () => Evidence) => string[]> 
   ],
   production: (run, evidence) => {
     const { session, definitions } = evidence()
-    const items = [...new Set(session.headers.rows.flatMap(header => [header.source, header.target]))].flatMap(name => findItem(definitions, name) ?? [])
+    const items = [...new Set(session.headers.rows.flatMap(header => [header.source, header.target]))]
+      .flatMap(name => findItem(definitions, name) ?? [])
     return [
       `The production is ${run.origin.production}, in the namespace ${run.origin.namespace}.`,
       ...items.map(item => `${item.name}: ${hostType(item)}, of class ${item.className}, ${item.enabled ? 'enabled' : 'disabled'}.${cited([item.ref])}`)

@@ -37,7 +37,7 @@ export async function readLive (service: Service, topic: Topic, signal: AbortSig
   const document: Document = { id: `fetched/${page}`, kind: 'documentation', origin: 'fetched', title, source: url.href, causes: [], markdown }
   const passages = passagesOf(document)
   const mentions = ({ heading, excerpt }: Passage): number =>
-    words.filter(word => excerpt.toLowerCase().includes(word)).length + 2 * words.filter(word => heading.toLowerCase().includes(word)).length
+    [excerpt, heading, heading].flatMap(text => words.filter(word => text.toLowerCase().includes(word))).length
   const excerpts = passages.filter(passage => mentions(passage) > 0).sort((a, b) => mentions(b) - mentions(a)).slice(0, EXCERPTS)
   // A proxy's sign-in page must not replace a good copy.
   if (excerpts.length === 0) throw new Refusal('page_refused', `${url.href} says nothing about ${topic}, so it was not kept.`)
@@ -45,8 +45,10 @@ export async function readLive (service: Service, topic: Topic, signal: AbortSig
   return { source: url.href, title, fetchedAt: timeOf(service.clock), excerpts, explanation: null, model: null }
 }
 
-export async function explainExcerpts (service: Service, model: Model, topic: Topic, excerpts: Passage[], signal: AbortSignal): Promise<string> {
-  const stop = await runLoop(explaining(topic, excerpts), { model, budget: new Budget(RUN_LIMITS, signal), mask: service.mask, record: () => {} })
+export async function explainExcerpts (
+  { mask }: Service, model: Model, topic: Topic, excerpts: Passage[], signal: AbortSignal
+): Promise<string> {
+  const stop = await runLoop(explaining(topic, excerpts), { model, budget: new Budget(RUN_LIMITS, signal), mask, record: () => {} })
   if (stop.kind === 'halted') throw new Refusal(stop.reason, stop.message)
   return stop.result
 }

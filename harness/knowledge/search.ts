@@ -1,7 +1,7 @@
 import { MASKED } from '../../production/model/sensitive.ts'
 import { messageOf } from '../refusal.ts'
 import type { Service } from '../service.ts'
-import { embedderOf, embedPassages } from './embeddings.ts'
+import { embedderOf, embedPassages, setAside } from './embeddings.ts'
 import { codesIn } from './error-codes.ts'
 import { refreshLibrary } from './library.ts'
 import { loadPassage, loadVectors, matchPassages, type DocumentKind, type Ranked, type StoredPassage } from './store.ts'
@@ -26,7 +26,7 @@ const FUSION_RANK = 5
 /** Below this cosine a passage is merely the least unlike. */
 const LIKENESS_MIN = 0.25
 const EMBEDDED_PER_SEARCH = 256
-const EMBEDDING_TIMEOUT_MS = 20_000
+const EMBEDDING_TIMEOUT_MS = 10_000
 
 const STOP_WORDS = new Set(('a an and are as at be been but by can do does for from has have how i if in is it its me my of on or our ' +
   'should so that the their then there this to was we were what when where which why will with you').split(' '))
@@ -40,6 +40,7 @@ export async function searchKnowledge (service: Service, text: string, options: 
   if (match === '') return { method: 'words', hits: [], problems }
   const byMeaning = await nearest(service, query, kinds, signal).catch(error => {
     signal.throwIfAborted()
+    setAside(service, error)
     problems.push(`Searched by words alone, because embedding failed: ${messageOf(error)}.`)
     return null
   })

@@ -50,4 +50,5 @@ export function readSkillFolder (folder: string): SkillFile {
 }
 
 /** The folders at or under `root` that hold a `SKILL.md`. */
-export const findSkillFolders = (root: string): string[] => isFolder(root) ? [...new Set(filesUnder(root).filter(isSkillFile).map(file => dirname(file)))] : []
+export const findSkillFolders = (root: string): string[] =>
+  isFolder(root) ? [...new Set(filesUnder(root).filter(isSkillFile).map(file => dirname(file)))] : []

@@ -7,6 +7,7 @@ import { timeOf } from '../clock.ts'
 import { digestOf } from '../digest.ts'
 import { appendEvent } from '../ledger/events.ts'
 import type { Ledger, Schema } from '../ledger/ledger.ts'
+import type { Production } from '../productions.ts'
 import { Refusal } from '../refusal.ts'
 import type { Service } from '../service.ts'
 
@@ -37,14 +38,15 @@ export const grantsSchema: Schema = {
   `]
 }
 
+interface Terms { session: number, hours?: number }
+
 const HOUR_MS = 60 * 60_000
 const GRANTS = "SELECT *, CASE WHEN revokedAt IS NOT NULL THEN 'revoked' WHEN expiresAt <= ? THEN 'expired' ELSE 'active' END AS status FROM grants"
 
 /** It takes the place of any earlier grant of that session, so that one revocation is always enough. */
-export async function giveGrant (service: Service, asked: { connection?: string, session: number, hours?: number }, actor: string): Promise<Grant> {
-  const { ledger, clock } = service
-  const { session, hours } = asked
-  const { name: connection, source } = await service.productions.open(asked.connection)
+export async function giveGrant (
+  { ledger, clock }: Service, { name: connection, source }: Production, { session, hours }: Terms, actor: string
+): Promise<Grant> {
   const [{ instance, namespace, production }, first] = await Promise.all([source.origin(), readFirstHeader(source, session)])
   if (!first) throw new Refusal('not_found', `${connection} has no header ${session}. It may have been purged.`)
   if (first.sessionId !== session) throw new InputError(`Header ${session} begins no session. It belongs to session ${first.sessionId}.`)
@@ -85,7 +87,8 @@ export const activeGrants = (ledger: Ledger, session: number, connection?: strin
 export async function giveDemoGrants (service: Service, session?: number): Promise<void> {
   for (const grant of service.demo?.grants ?? []) {
     const given = listGrants(service.ledger, grant.session).some(each => each.connection === grant.connection)
-    if (!given && grant.session === (session ?? grant.session)) await giveGrant(service, grant, 'demo')
+    if (given || grant.session !== (session ?? grant.session)) continue
+    await giveGrant(service, await service.productions.open(grant.connection), grant, 'demo')
   }
 }
 

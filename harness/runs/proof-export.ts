@@ -1,3 +1,4 @@
+import { InputError } from '../../production/model/input-error.ts'
 import type { Evidence } from '../../production/model/evidence.ts'
 import { differences } from '../../production/model/identity.ts'
 import type { Finding } from '../../verifier/types.ts'
@@ -15,6 +16,7 @@ export interface Disclosure { unmask: string[], reveal: boolean }
 
 export function exportProof (service: Service, runId: string, { unmask, reveal, label }: Disclosure & { label: string }): Proof {
   const run = loadRun(service.ledger, runId)
+  if (run.trace) throw new InputError('A trace has no finding to prove. "isaiah report" writes it up.')
   const whole = { finding: run.finding, evidence: loadEvidence(service.ledger, runId) }
   const { finding, evidence } = reveal ? redactSecrets(whole) : service.mask(whole, { unmask })
   const needs = !reveal && whole.finding && run.verdict === 'verified' ? neededFields(service.mask, whole.finding, whole.evidence, unmask) : []

@@ -25,7 +25,7 @@ export function reportOf (run: Run, evidence: Evidence | null, disclosure: Discl
     ['Messages', evidence?.session.bodies.rows.flatMap(bodyOf) ?? []]
   ]
   return {
-    title: verified ? CAUSES[verified.cause].title : 'No cause was verified',
+    title: verified ? CAUSES[verified.cause].title : run.trace ? `Trace of session ${run.scope.sessionId}` : 'No cause was verified',
     verdict: run.verdict,
     notice: disclosure.reveal
       ? 'This report holds patient data.'

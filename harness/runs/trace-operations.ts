@@ -50,7 +50,7 @@ export const giveGrantOperation = defineOperation({
   subject: input => `session-${input.session}`,
   async run (asked, { service, caller, actor }) {
     if (caller.via !== 'command' && caller.via !== 'console') throw new Refusal('forbidden', 'Only a person can give a grant.')
-    return await giveGrant(service, asked, actor)
+    return await giveGrant(service, await service.productions.open(asked.connection), asked, actor)
   }
 })
 

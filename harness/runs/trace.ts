@@ -13,6 +13,7 @@ import { digestOf } from '../digest.ts'
 import { notesOf } from '../knowledge/skills/format.ts'
 import { selectSkill, type ScopedRevision } from '../knowledge/skills/learning.ts'
 import { signOf, type Situation } from '../knowledge/skills/signs.ts'
+import type { Production } from '../productions.ts'
 import { Refusal } from '../refusal.ts'
 import type { Service } from '../service.ts'
 import { activeGrants, giveDemoGrants, honourGrant, listGrants, type Grant } from './grants.ts'
@@ -36,7 +37,10 @@ const HEADERS_SHOWN = 40
 /** Traces one granted session. Without a grant it refuses before the production is even contacted. */
 export async function trace (service: Service, asked: { session: number, connection?: string }, options: RunOptions): Promise<Run> {
   const grant = await grantFor(service, asked)
-  const production = await service.productions.open(grant.connection)
+  return await traceGranted(service, await service.productions.open(grant.connection), grant, options)
+}
+
+export async function traceGranted (service: Service, production: Production, grant: Grant, options: RunOptions): Promise<Run> {
   await honourGrant(service.ledger, grant.grantId, production.source)
   const question = { scope: { sessionId: grant.session, id: null, window: null } }
   const { finished } = await startRun(service, production, question, { ...options, work: active => follow(active, grant, options) })

@@ -54,8 +54,9 @@ function skillsUnder (path: string, named: (file: string) => string): FoundSkill
   const skills = isFolder(path) ? all.filter(isSkillFile) : all
   if (skills.length === 0) throw new InputError(`There is no SKILL.md under ${named(path)}.`)
   if (skills.length > IMPORT_FILES_MAX) throw new InputError(`${named(path)} holds more than ${IMPORT_FILES_MAX} skills. Name one of its folders.`)
+  const folders = skills.map(skill => dirname(skill) + sep)
   return {
     files: skills.map(file => ({ text: readTextFile(file, SKILL_BYTES_MAX), from: named(file) })),
-    leftOut: all.filter(file => !skills.includes(file) && skills.some(skill => file.startsWith(dirname(skill) + sep))).map(file => relative(path, file))
+    leftOut: all.filter(file => !skills.includes(file) && folders.some(folder => file.startsWith(folder))).map(file => relative(path, file))
   }
 }

@@ -1,7 +1,7 @@
 import type { Command } from 'commander'
 import {
-  acceptSkillOperation, diffSkill, exportSkill, forgetSkillOperation, importSkill, listSkills, restoreSkillOperation, searchSkills, showSkill,
-  type SkillSummary
+  acceptSkillOperation, diffSkill, exportSkill, forgetSkillOperation, importSkill, listSkills, restoreSkillOperation, searchSkills,
+  showSkill, type SkillSummary
 } from '../../harness/knowledge/skills/operations.ts'
 import { withService, type ServiceFlags } from '../command.ts'
 import { print, progress } from '../output.ts'
@@ -29,12 +29,15 @@ function addReading (command: Command): void {
     }))
 
   command.command('show').description('show a revision, its evidence and its measured effect').argument('<revision>', NAMED)
-    .action((revision: string, flags: ServiceFlags) => inLedger(flags, async ({ call }) => print(flags, await call(showSkill, { revision }), skillLines)))
+    .action((revision: string, flags: ServiceFlags) => inLedger(flags, async ({ call }) => {
+      print(flags, await call(showSkill, { revision }), skillLines)
+    }))
 
   command.command('diff').description('show what a revision changes')
     .argument('<revision>', 'alone, it is compared with the accepted revision').argument('[newer]', 'a second revision')
     .action((first: string, second: string | undefined, flags: ServiceFlags) => inLedger(flags, async ({ call }) => {
-      print(flags, await call(diffSkill, second === undefined ? { revision: first } : { revision: second, against: first }), ({ patch }) => patch.trimEnd())
+      const asked = second === undefined ? { revision: first } : { revision: second, against: first }
+      print(flags, await call(diffSkill, asked), ({ patch }) => patch.trimEnd())
     }))
 
   command.command('search').description('find skills by their words').argument('<words...>')
@@ -49,10 +52,14 @@ function addDeciding (command: Command): void {
     ...procedure ? [`Effect: ${effect ? briefEffect(effect) : 'not measured'}.`] : ['It has no scope, so only chat can load it.']
   ]
   command.command('accept').description('put a proposed revision to use').argument('<revision>')
-    .action((revision: string, flags: ServiceFlags) => inLedger(flags, async ({ call }) => print(flags, await call(acceptSkillOperation, { revision }), decided)))
+    .action((revision: string, flags: ServiceFlags) => inLedger(flags, async ({ call }) => {
+      print(flags, await call(acceptSkillOperation, { revision }), decided)
+    }))
 
   command.command('restore').description('bring back a revision that was accepted before').argument('<revision>')
-    .action((revision: string, flags: ServiceFlags) => inLedger(flags, async ({ call }) => print(flags, await call(restoreSkillOperation, { revision }), decided)))
+    .action((revision: string, flags: ServiceFlags) => inLedger(flags, async ({ call }) => {
+      print(flags, await call(restoreSkillOperation, { revision }), decided)
+    }))
 
   command.command('forget').description('delete a revision, or a whole skill').argument('<revision>', NAMED)
     .action((revision: string, flags: ServiceFlags) => inLedger(flags, async ({ call }) => {

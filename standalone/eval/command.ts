@@ -12,6 +12,7 @@ import { agent, checks, randomChooser, retrieval, type Investigator } from './in
 import { attackLines, detailLines, missLines, summaryLines } from './lines.ts'
 import { loadPeer } from './peer.ts'
 import { isMiss } from './score.ts'
+import { measureSkill, SKILL_CASES } from './skill-command.ts'
 import { summarise } from './summary.ts'
 
 interface Flags extends OutputOptions {
@@ -26,6 +27,7 @@ interface Flags extends OutputOptions {
   misses?: boolean
   show?: number
   attack?: boolean
+  skill?: string
 }
 
 const CASES_MAX = 100_000
@@ -45,12 +47,18 @@ export default function (command: Command): void {
     .option('--misses', 'list the cases that were missed')
     .addOption(new Option('--show <seed>', 'show one case in full').argParser(wholeNumber).conflicts(['seed', 'cases', 'cause', 'results']))
     .addOption(new Option('--attack', 'feed the verifier every wrong cause and subject').conflicts(['show', 'baselines', 'peer', 'results']))
+    .addOption(new Option('--skill <revision>', `measure a skill on cases in its scope (${SKILL_CASES} by default), with it and without`)
+      .conflicts(['show', 'attack', 'baselines', 'peer', 'misses']))
     .action(run)
 }
 
-async function run (flags: Flags): Promise<void> {
+async function run (flags: Flags, command: Command): Promise<void> {
   if (flags.cases < 1 || flags.cases > CASES_MAX) throw new InputError(`--cases must be from 1 to ${CASES_MAX}.`)
   if (flags.attack && flags.model) throw new InputError('--attack uses no model.')
+  if (flags.skill !== undefined) {
+    const cases = command.getOptionValueSource('cases') === 'default' ? SKILL_CASES : flags.cases
+    return await measureSkill(flags.skill, flags, { ...flags, cases, resultsFile: flags.results, progress: progressNowAndThen() })
+  }
   const seeds = seedsFrom(flags.seed, flags.cases, { causes: flags.cause, decidable: flags.decidable })
   const signal = interruption()
   const tell = progressNowAndThen()

@@ -10,7 +10,7 @@ export type ScopedRevision = Revision & { procedure: Procedure }
 /** For a measurement: the only skill that may be selected, accepted or not, or false for none. Nothing is learned from such a run. */
 export type SkillTrial = ScopedRevision | false
 
-/** Selects the accepted skill whose scope holds the run, and notes it on the run. `situation` is worked out only if there is a candidate. */
+/** Selects the accepted skill whose scope holds the run, and notes it on the run. `situation` is asked only if there is one to try. */
 export function selectSkill (ledger: Ledger, run: Run, situation: () => Situation, trial?: SkillTrial): ScopedRevision | null {
   const candidates = trial === undefined ? acceptedFor(ledger, run.trace ? 'trace' : 'investigate', run.origin.production) : trial ? [trial] : []
   const selected = candidates.find(({ procedure }) => inScope(procedure, situation()))

@@ -6,7 +6,7 @@ import { Refusal } from '../../refusal.ts'
 import { wordsOf } from '../search.ts'
 import { SKILL_BYTES_MAX, writeSkillFile } from '../skill-file.ts'
 import { describeScope, notesOf } from './format.ts'
-import { acceptSkill, forgetSkill, importSkills, restoreSkill, type Decided } from './review.ts'
+import { acceptSkill, forgetSkill, importSkills, restoreSkill } from './review.ts'
 import type { Effect, Revision } from './skill.ts'
 import { acceptedRevision, effectsOf, evidenceCount, evidenceOf, listRevisions, revisionNamed } from './store.ts'
 
@@ -51,7 +51,8 @@ export const listSkills = defineOperation({
   ...reading,
   input: z.strictObject({ all: z.boolean().default(false).describe('Also stale and superseded revisions') }),
   output: z.array(summary),
-  run: ({ all }, { service: { ledger } }) => listRevisions(ledger).filter(each => all || isCurrent(each)).map(each => summaryOf(ledger, each))
+  run: ({ all }, { service: { ledger } }) =>
+    listRevisions(ledger).filter(each => all || isCurrent(each)).map(each => summaryOf(ledger, each))
 })
 
 export const showSkill = defineOperation({
@@ -157,10 +158,11 @@ export const forgetSkillOperation = defineOperation({
   input: named,
   output: z.array(z.object({ revision: z.string(), name: z.string(), status: z.string() })),
   subject,
-  run: ({ revision }, { service, actor }) => forgetSkill(service.ledger, revision, actor).map(({ revision, name, status }) => ({ revision, name, status }))
+  run: ({ revision }, { service, actor }) =>
+    forgetSkill(service.ledger, revision, actor).map(({ revision, name, status }) => ({ revision, name, status }))
 })
 
-function decided ({ service: { ledger }, caller, actor }: Context, decide: (ledger: Ledger, id: string, actor: string) => Decided, id: string) {
+function decided ({ service: { ledger }, caller, actor }: Context, decide: typeof acceptSkill, id: string): z.output<typeof decision> {
   if (caller.via !== 'command' && caller.via !== 'console') throw new Refusal('forbidden', 'Only a person can put a skill to use.')
   const { revision, changed } = decide(ledger, id, actor)
   return { skill: summaryOf(ledger, revision), changed }
@@ -174,5 +176,6 @@ function summaryOf (ledger: Ledger, { file, ...revision }: Revision): SkillSumma
 }
 
 export const skillOperations = [
-  listSkills, showSkill, diffSkill, searchSkills, exportSkill, importSkill, acceptSkillOperation, restoreSkillOperation, forgetSkillOperation
+  listSkills, showSkill, diffSkill, searchSkills, exportSkill,
+  importSkill, acceptSkillOperation, restoreSkillOperation, forgetSkillOperation
 ] as const

@@ -39,7 +39,7 @@ export function forgetSkill (ledger: Ledger, idOrName: string, actor: string): R
   })
 }
 
-/** Proposes the text of each `SKILL.md`: all of them or, when one cannot be read, none. One that is accepted as it stands changes nothing. */
+/** Proposes every `SKILL.md` or, when one cannot be read, none. One that is accepted as it stands changes nothing. */
 export function importSkills (ledger: Ledger, files: Array<{ text: string, from: string }>, actor: string): Revision[] {
   const proposals = files.map(({ text, from }) => {
     const file = parseSkillFile(text, from)

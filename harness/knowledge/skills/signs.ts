@@ -3,9 +3,10 @@ import type { Evidence } from '../../../production/model/evidence.ts'
 import { isTrouble } from '../../../verifier/answer.ts'
 import { hopsOf } from '../../../verifier/hops.ts'
 import { memoised } from '../../../verifier/memo.ts'
-import { routingsOf } from '../../../verifier/routings.ts'
+import { missedBy, routingsOf, type Routing } from '../../../verifier/routings.ts'
 import { sessionOf } from '../../../verifier/session.ts'
 import type { Stage } from '../../../verifier/types.ts'
+import type { Fact } from '../../agent/facts/fact.ts'
 import { factsOf } from '../../agent/facts/facts.ts'
 import { lookUpCode } from '../error-codes.ts'
 import { ANY, type Procedure } from './skill.ts'
@@ -22,10 +23,8 @@ export const situationOf = memoised((evidence: Evidence): Situation => {
   const hops = hopsOf(evidence)
   const signs = [
     ...inbound ? [] : [signOf('message', 'not found')],
-    ...facts.flatMap(({ stages: [stage], about }) => stage === undefined || stage === 'done'
-      ? []
-      : [signOf(about.item ?? about.table ?? about.transform ?? 'message', about.setting ? 'setting differs' : about.table ? 'no entry' : `trouble in ${stage}`)]),
-    ...routingsOf(evidence).filter(routing => routing.chosen.length === 0).map(({ item }) => signOf(item, 'sent nowhere')),
+    ...facts.flatMap(signsOfFact),
+    ...routingsOf(evidence).flatMap(routing => routeOf(routing, evidence).map(what => signOf(routing.item, what))),
     ...logs.filter(row => isTrouble(row) && !hops.some(hop => hop.item === row.item)).map(row => signOf(row.item, codeOf(row.error))),
     ...hops.flatMap(({ item, header, answer }) => {
       const trouble = answer && answer.kind !== 'accepted' ? [answer.kind === 'other-id' ? 'ACK for another id' : codeOf(answer.error)] : []
@@ -52,6 +51,19 @@ export const anywhere = (procedure: Procedure): Procedure =>
   ({ ...procedure, production: ANY, when: procedure.when.map(set => set.map(forAnyItem)) })
 
 const forAnyItem = (sign: string): string => ANY + sign.slice(sign.lastIndexOf(': '))
+
+/** A fact's text and its `key` hold values from the message, so neither is used. */
+function signsOfFact ({ stages: [stage], about: { item, table, transform, setting, field } }: Fact): string[] {
+  if (stage === undefined || stage === 'done') return []
+  const what = setting ? 'a setting differs' : table ? 'no entry' : field ? `a field differs in ${stage}` : `trouble in ${stage}`
+  return [signOf(item ?? table ?? transform ?? 'message', what)]
+}
+
+function routeOf (routing: Routing, evidence: Evidence): string[] {
+  if (routing.chosen.length > 0) return missedBy(evidence, routing).length > 0 ? ['missed a target'] : []
+  const entered = routing.evaluation?.trace.some(rule => !rule.disabled && rule.constraints.every(each => each.holds !== false))
+  return [entered === false ? 'entered no rule' : 'sent nowhere']
+}
 
 function codeOf ({ httpStatus, ack, systemError, codes }: ErrorText): string {
   if (httpStatus !== null) return `HTTP ${httpStatus}`
