@@ -65,3 +65,6 @@ function offsetOfCodePoint (text: string, count: number): number {
   for (let seen = 0; seen < count && offset < text.length; seen++) offset += text.codePointAt(offset)! > 0xFFFF ? 2 : 1
   return offset
 }
+
+export const escapeXml = (text: string): string =>
+  text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;').replaceAll('"', '&quot;')
