@@ -7,6 +7,7 @@ import { probeSettings, serverSettings } from '../production/read/settings.ts'
 import { modelSettings } from './agent/settings.ts'
 import { chatSettings } from './chat/settings.ts'
 import { httpSettings } from './edges/http/settings.ts'
+import { toolSettings } from './iris-tools/settings.ts'
 import { knowledgeSettings } from './knowledge/settings.ts'
 import { retentionSettings } from './ledger/retention-settings.ts'
 import { planSettings, writerSettings } from './plans/settings.ts'
@@ -30,6 +31,7 @@ export const connectionSettings = z.strictObject({
   mirrors: z.array(serverSettings.shape.url).max(15).default([]),
   writer: writerSettings.optional(),
   plans: planSettings.prefault({}),
+  tools: toolSettings.prefault({}),
   probes: z.array(probeSettings).default([]),
   expectations: z.array(expectationSettings).default([]),
   messageKinds: z.array(z.strictObject({ className: name, idField: name, keyFields: z.array(name).default([]) })).default([]),

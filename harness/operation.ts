@@ -45,7 +45,7 @@ export interface InvokeOptions {
 export async function invoke<Input extends z.ZodType, Output extends z.ZodType> (
   service: Service, caller: Caller, operation: Operation<string, Input, Output>, raw: z.input<Input>, options: InvokeOptions = {}
 ): Promise<z.output<Output>> {
-  const actor = caller.via === 'MCP' || caller.via === 'chat' ? `${caller.name} via ${caller.via}` : caller.name
+  const actor = actorOf(caller)
   const parsed = operation.input.safeParse(raw)
   const subject = (parsed.success && operation.subject?.(parsed.data)) || operation.name
   const audit = (type: string, data = {}): void =>
@@ -67,6 +67,8 @@ export async function invoke<Input extends z.ZodType, Output extends z.ZodType> 
     throw error
   }
 }
+
+export const actorOf = ({ name, via }: Caller): string => via === 'MCP' || via === 'chat' ? `${name} via ${via}` : name
 
 export function defineOperation<const Name extends string, Input extends z.ZodType, Output extends z.ZodType> (
   operation: Operation<Name, Input, Output>

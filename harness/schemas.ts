@@ -3,6 +3,7 @@ import { accessSchema } from './access/store.ts'
 import { skillsSchema } from './knowledge/skills/store.ts'
 import { knowledgeSchema } from './knowledge/store.ts'
 import { chatsSchema } from './chat/store.ts'
+import { assistantTokensSchema } from './edges/mcp/tokens.ts'
 import { eventsSchema } from './ledger/events.ts'
 import { foldersSchema } from './ledger/folders.ts'
 import { leasesSchema } from './ledger/leases.ts'
@@ -21,6 +22,7 @@ export const SCHEMAS: Schema[] = [
   foldersSchema,
   sessionsSchema,
   accessSchema,
+  assistantTokensSchema,
   knowledgeSchema,
   skillsSchema,
   grantsSchema,

@@ -16,6 +16,7 @@ import { addChatStream } from './chat-stream.ts'
 import { addEventStream } from './event-stream.ts'
 import { addGuards } from './guards.ts'
 import { addHealth } from './health.ts'
+import { addMcp } from './mcp.ts'
 import { addSignIn, callerOf } from './sign-in.ts'
 import { tlsOptions } from './tls.ts'
 
@@ -63,6 +64,7 @@ export async function buildApp (service: Service): Promise<FastifyInstance> {
   addHealth(app, service)
   addEventStream(app, service)
   addChatStream(app, service)
+  addMcp(app, service)
   for (const operation of OPERATIONS) addOperation(app, service, operation)
   return app
 }
