@@ -64,7 +64,9 @@ function compare (evidence: Evidence, passage: Passage, field: string): Comparis
   if (assignment && (assignment.lookups.length > 0 || assignment.reads.length !== 1)) return result(false, `${name} is written to give ${field} a value of its own.`)
   const [from, to] = assignment ? [fieldOf(assignment.reads[0] ?? ''), fieldOf(assignment.property)] : [field, field]
   const [before, after] = [readField(evidence, input, from), readField(evidence, output, to)]
-  if (before === undefined || after === undefined) return result(input.cut || output.cut ? null : false, `${field} cannot be read in both bodies.`)
+  if (before === undefined || after === undefined || readField(evidence, output, field) === undefined) {
+    return result(input.cut || output.cut ? null : false, `${field} cannot be read in both bodies.`)
+  }
   const changed = not(same(before, after))
   // Another part of the same field may be the one that changed.
   const elsewhere = from === to && field !== to && same(readField(evidence, input, field), readField(evidence, output, field))
