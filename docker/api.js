@@ -1,5 +1,7 @@
 // The checks' client. They know the service only by its HTTP API.
 import { readFileSync } from 'node:fs'
+import { request } from 'node:http'
+import { request as secureRequest } from 'node:https'
 import { homedir } from 'node:os'
 import { join } from 'node:path'
 
@@ -22,4 +24,19 @@ export async function call (operation, input = {}, { bearer = token(), signal } 
   const body = await response.json()
   if (!response.ok) throw Object.assign(new Error(body.error.message), { code: body.error.code })
   return body
+}
+
+/** Sends a request, never reads its reply, and closes the connection once `taken` says that the service has it. */
+export async function callAndHangUp (operation, input, taken) {
+  const sent = (url.startsWith('https:') ? secureRequest : request)(`${url}/api/${operation.replace('.', '/')}`, {
+    method: 'POST', agent: false, headers: { authorization: `Bearer ${token()}`, 'content-type': 'application/json' }
+  })
+  const closed = new Promise(resolve => sent.on('error', resolve).on('close', resolve))
+  sent.end(JSON.stringify(input))
+  try {
+    await taken()
+  } finally {
+    sent.destroy()
+    await closed
+  }
 }

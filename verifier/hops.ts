@@ -53,8 +53,10 @@ function hopOf (evidence: Evidence, header: Header): Hop {
   // A wrapper such as "gave up" may follow the row that says why.
   const last = tries.findLast(answer => answer.kind !== 'other') ?? tries.at(-1)
   const gaveUp = logged.some(({ error }) => error.codes.includes('ErrFailureTimeout'))
-  const superseded = header.status === 'completed' && last !== undefined && !gaveUp && last.ref !== response?.ref &&
-    last.kind !== 'accepted' && triedAgain(evidence, header, last, logs.find(row => row.ref === last.ref))
+  // A resubmitted header keeps the log rows of the try that suspended it.
+  const resubmitted = header.description.startsWith('Resubmitted')
+  const superseded = header.status === 'completed' && last !== undefined && last.ref !== response?.ref && last.kind !== 'accepted' &&
+    (resubmitted || (!gaveUp && triedAgain(evidence, header, last, logs.find(row => row.ref === last.ref))))
   const item = header.target
   return { item, header, body, id, logs, response, tries, answer: superseded ? undefined : last, receipt: receiptOf(evidence, item) }
 }

@@ -27,19 +27,21 @@ export interface PlanRequest extends Subject, Pick<TrialOptions, 'signal' | 'pro
   actor: string
   incidentId?: string
   rollbackOf?: string
+  /** False sends no copy through the candidate on the sandbox. */
+  trace?: boolean
 }
 
 interface Resolved { production: Production, origin: Plan['origin'], change: Change, run: Run | null, evidence: Evidence | null }
 
 /** Reads, replays, checks and seals. Nothing of the production's is changed; an unsafe resend is sealed with its risks named. */
 export async function createPlan (service: Service, request: PlanRequest): Promise<PlanRecord> {
-  const { actor, incidentId = null, rollbackOf = null, signal, progress } = request
+  const { actor, incidentId = null, rollbackOf = null, trace = true, signal, progress } = request
   const { production, origin, change, run, evidence } = await resolve(service, request)
   const steps = await stepsFor(production, change, signal)
   const { write } = steps[0]!
   const obstacles = await obstaclesNow(service, production, { steps, origin, rollbackOf })
   const limit = settingsOf(production).replayMessagesMax
-  const replay = await tryWrite(service, production, write, { evidence, limit, trace: obstacles.length === 0, signal, progress })
+  const replay = await tryWrite(service, production, write, { evidence, limit, trace: trace && obstacles.length === 0, signal, progress })
   const failing = failed(steps.flatMap(({ checks }) => checks))
   return sealPlan(service.ledger, {
     version: 1,

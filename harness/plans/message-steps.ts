@@ -73,7 +73,8 @@ export async function messageStep (
     return { write, identity: name, step: { title: `${capitalised(action)} ${name} at ${target}`, differences: [difference], checks: [], write } }
   }
 
-  const evidence = await readEvidence(production, { sessionId, id: null, window: null }, { reader: 'verifier', signal })
+  const reachMax = settingsOf(production).scanHeadersMax
+  const evidence = await readEvidence(production, { sessionId, id: null, window: null }, { reader: 'verifier', signal, reachMax })
   const body = await bodyToSend(production, evidence, header)
   const edited = change.kind === 'edit-and-resend' ? editedBody(body, change.patch, production) : null
   if (change.kind === 'edit-and-resend') write.patch = patchOf(body, change.patch, headerId)

@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { requirePerson } from '../access/operations.ts'
-import { defineOperation, shaped, type Context } from '../operation.ts'
+import { defineOperation, shaped, type Caller, type Context } from '../operation.ts'
 import { loadRun } from '../runs/store.ts'
 import { approveByKey, requireNamedPlanner, resolvePlan, withdrawPlan } from './approve.ts'
 import { applyPlan } from './apply.ts'
@@ -37,8 +37,7 @@ export const replayOperation = defineOperation({
   output: shaped<Trial>('The counts, each router\'s report and agreement with its rule log, and what becomes of the run\'s message'),
   subject: input => input.runId,
   run: ({ limit, window, trace, ...asked }, { service, caller, signal, progress }) =>
-    // A model holds no tool that writes, even a trial's copy.
-    replayChange(service, asked, { limit, window, trace: trace && caller.via !== 'MCP' && caller.via !== 'chat', signal, progress })
+    replayChange(service, asked, { limit, window, trace: trace && mayTrace(caller), signal, progress })
 })
 
 export const createOperation = defineOperation({
@@ -52,7 +51,7 @@ export const createOperation = defineOperation({
   run (input, context) {
     const { service, actor, signal, progress } = context
     requirePlanner(context, input.runId === undefined ? input.connection : loadRun(service.ledger, input.runId).connection)
-    return createPlan(service, { ...input, actor, signal, progress })
+    return createPlan(service, { ...input, actor, signal, progress, trace: mayTrace(context.caller) })
   }
 })
 
@@ -126,7 +125,7 @@ export const rollbackOperation = defineOperation({
   run ({ planId }, context) {
     const { service, actor, signal, progress } = context
     requirePlanner(context, loadPlan(service.ledger, planId).plan.connection)
-    return planRollback(service, planId, { actor, signal, progress })
+    return planRollback(service, planId, { actor, signal, progress, trace: mayTrace(context.caller) })
   }
 })
 
@@ -186,6 +185,9 @@ export const planOperations = [
   replayOperation, createOperation, listOperation, showOperation, approveOperation, applyOperation, rollbackOperation, exportOperation,
   checkOperation, withdrawOperation, resolveOperation
 ] as const
+
+/** A model holds no tool that writes, even a trial's copy on the sandbox. */
+const mayTrace = ({ via }: Caller): boolean => via !== 'MCP' && via !== 'chat'
 
 function requirePlanner ({ service, caller }: Context, connection = service.productions.names()[0] ?? ''): void {
   requireNamedPlanner(service, connection, caller.name)

@@ -12,7 +12,7 @@ import { loadPlan } from './store.ts'
 const MADE: PlanStatus[] = ['applied', 'deployed', 'review', 'resolved']
 
 /** Seals the plan that undoes another. It needs an approval of its own, and never overwrites what somebody has changed since. */
-export async function planRollback (service: Service, planId: string, request: Pick<PlanRequest, 'actor' | 'signal' | 'progress'>): Promise<PlanRecord> {
+export async function planRollback (service: Service, planId: string, request: Pick<PlanRequest, 'actor' | 'trace' | 'signal' | 'progress'>): Promise<PlanRecord> {
   const { plan, status, outcome } = loadPlan(service.ledger, planId)
   if (!plan.undo.possible) throw new Refusal('not_undoable', plan.undo.why)
   if (!MADE.includes(status)) throw new Refusal('not_applied', `${planId} is ${status}, so there is nothing to roll back.`)

@@ -21,6 +21,8 @@ export const planSettings = z.strictObject({
   confirmSeconds: z.number().positive().max(3600).default(30),
   /** An older message may have been entered by hand since, so resending it is a person's decision. */
   resendHoursMax: z.number().positive().default(4),
+  /** Where no search table covers a message, this many headers on each side are searched for its patient or order before a resend. */
+  scanHeadersMax: z.int().min(1000).max(10_000_000).default(50_000),
   /** Fields that no edit may change, even approved. */
   protectedFields: z.array(name).default([]),
   /** A plan's replay reads at most this many of each router's newest messages. */

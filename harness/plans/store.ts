@@ -103,7 +103,7 @@ export const watchedPlans = (ledger: Ledger): string[] =>
 
 /** Plans for messages and lookup entries that nobody is waiting for. Any other holds only configuration. */
 export const plansOfDataBefore = (ledger: Ledger, time: string): string[] => ledger.all<Pick<Row, 'id'>>(
-  `SELECT id FROM plans WHERE holdsData = 1 AND plannedAt < ? AND status NOT IN ('applying', 'review') LIMIT 100`, time).map(row => row.id)
+  'SELECT id FROM plans WHERE holdsData = 1 AND plannedAt < ? AND status NOT IN (\'applying\', \'review\') LIMIT 100', time).map(row => row.id)
 
 export function replaceWithMasked (ledger: Ledger, { planId, plan, approval, outcome }: PlanRecord): void {
   ledger.run('UPDATE plans SET status = \'expired\', holdsData = 0, watched = 0, approval = ? WHERE id = ?', JSON.stringify(approval), planId)
