@@ -108,7 +108,8 @@ export class Productions {
     const { openExports } = await import('../production/read/exports/open.ts')
     const clock = { timeZone: folder.timeZone ?? undefined, dateOrder: folder.dateOrder ?? undefined }
     const options = { cacheDirectory: join(this.#home, 'exports'), ...clock }
-    const { source, receipts, missing, intent } = await openExports(folder.directory, { ...options, onProgress: line => this.onProgress(line) })
+    const { source, receipts, missing, intent } =
+      await openExports(folder.directory, { ...options, onProgress: line => this.onProgress(line) })
     const verifierSource = (await openExports(folder.directory, options)).source
     // Exports of a configured production are judged by that production's expectations.
     const { production, namespace } = await source.origin()
@@ -129,7 +130,8 @@ export class Productions {
 
   #intentOf (name: string, { expectations, messageKinds, declaredSettings, processingId }: Connection): Intent {
     const kept = keptExpectations(this.#ledger, name).map(({ expectation }) => expectation)
-    return { ...noIntent(), expectations: [...expectations, ...kept], messageKinds, settings: declaredSettings, processingId: processingId ?? null }
+    const declared = { messageKinds, settings: declaredSettings, processingId: processingId ?? null }
+    return { ...noIntent(), ...declared, expectations: [...expectations, ...kept] }
   }
 }
 
@@ -143,7 +145,8 @@ export interface Statements {
 
 /** Reads a scope's evidence, on the investigator's connection or on the verifier's. */
 export async function readEvidence (
-  production: Production, scope: Scope, options: { reader: 'investigator' | 'verifier', statements?: Statements, signal?: AbortSignal }
+  production: Production, scope: Scope,
+  options: { reader: 'investigator' | 'verifier', statements?: Statements, signal?: AbortSignal, reachMax?: number }
 ): Promise<Evidence> {
   const { expected = [], corrections = [], words = [] } = options.statements ?? {}
   const receipts: Receipts = async (targets, id, signal, sent) => {
@@ -156,5 +159,5 @@ export async function readEvidence (
   }
   const source = options.reader === 'verifier' ? production.verifierSource : production.source
   const intent = { ...production.intent(), expected, corrections }
-  return await gather(source, scope, { intent, receipts, signal: options.signal, pause: production.pause })
+  return await gather(source, scope, { intent, receipts, signal: options.signal, reachMax: options.reachMax, pause: production.pause })
 }

@@ -34,7 +34,8 @@ export const sends = (write: MessageWrite): write is MessageWrite & { action: 'r
 export async function messageSteps (production: Production, change: MessageChange, signal?: AbortSignal): Promise<Step[]> {
   const { messagesMax } = settingsOf(production)
   if (change.headers.length > messagesMax) {
-    throw new Refusal('too_many_messages', `That lists ${change.headers.length} messages, and a plan for ${production.name} lists at most ${messagesMax}.`)
+    throw new Refusal('too_many_messages',
+      `That lists ${change.headers.length} messages, and a plan for ${production.name} lists at most ${messagesMax}.`)
   }
   const headers: Header[] = []
   for (const id of change.headers) headers.push(await headerOf(production, id))
@@ -43,9 +44,12 @@ export async function messageSteps (production: Production, change: MessageChang
   const made = new Map<string, number>()
   const identities = new Map<string, number>()
   for (const { id } of headers) {
-    const { step, write, identity } = await messageStep(production, change, id, { companions: headers.map(({ sessionId }) => sessionId), signal })
+    const { step, write, identity } =
+      await messageStep(production, change, id, { companions: headers.map(({ sessionId }) => sessionId), signal })
     const twin = identities.get(identity)
-    if (twin !== undefined) throw new InputError(`Messages ${twin} and ${id} are one message to one target, and sending both would make a duplicate.`)
+    if (twin !== undefined) {
+      throw new InputError(`Messages ${twin} and ${id} are one message to one target, and sending both would make a duplicate.`)
+    }
     if (sends(write)) identities.set(identity, id)
     // An earlier step of this plan adds a request to the same session.
     const place = `${write.sessionId} ${write.target}`
@@ -63,14 +67,16 @@ export async function messageStep (
   const action = change.kind === 'edit-and-resend' ? 'resend' : change.kind
   const target = ('target' in change && change.target) || header.target
   if (action !== 'resend') requireStatus(header, action)
-  const { rows } = await production.verifierSource.headers({ sessionIds: [header.sessionId], requestsOnly: true, limit: SESSION_HEADERS_MAX })
+  const { rows } =
+    await production.verifierSource.headers({ sessionIds: [header.sessionId], requestsOnly: true, limit: SESSION_HEADERS_MAX })
   const { sessionId, status, processed } = header
   const attempt = rows.filter(each => each.target === target).length
   const write: MessageWrite = { kind: 'message', action, headerId, sessionId, status, processed, target, attempt, patch: [] }
   const name = `message ${headerId}`
   if (action !== 'resend' && action !== 'resubmit') {
     const difference = { kind: 'state', name, setting: 'status', before: status, after: STATUS_AFTER[action] } as const
-    return { write, identity: name, step: { title: `${capitalised(action)} ${name} at ${target}`, differences: [difference], checks: [], write } }
+    const title = `${capitalised(action)} ${name} at ${target}`
+    return { write, identity: name, step: { title, differences: [difference], checks: [], write } }
   }
 
   const reachMax = settingsOf(production).scanHeadersMax
@@ -104,10 +110,12 @@ export async function headerOf ({ verifierSource }: Production, id: number): Pro
 
 function requireStatus ({ id, status, returnQueue }: Header, action: keyof typeof ALLOWED_FROM): void {
   if (!ALLOWED_FROM[action].includes(status)) {
-    throw new Refusal('not_possible', `Message ${id} has the status ${status}. To ${action} it, that must be ${ALLOWED_FROM[action].join(' or ')}.`)
+    throw new Refusal('not_possible',
+      `Message ${id} has the status ${status}. To ${action} it, that must be ${ALLOWED_FROM[action].join(' or ')}.`)
   }
   if (action === 'suspend' && status === 'queued' && returnQueue !== '') {
-    throw new Refusal('not_possible', `A caller awaits the reply to message ${id}, and taking it off its queue would end that wait with an error.`)
+    throw new Refusal('not_possible',
+      `A caller awaits the reply to message ${id}, and taking it off its queue would end that wait with an error.`)
   }
 }
 
@@ -122,7 +130,8 @@ async function bodyToSend ({ connection }: Production, evidence: Evidence, heade
 
 function withBody (evidence: Evidence, body: Body): Evidence {
   const { bodies } = evidence.session
-  return { ...evidence, session: { ...evidence.session, bodies: { ...bodies, rows: bodies.rows.map(each => each.ref === body.ref ? body : each) } } }
+  const rows = bodies.rows.map(each => each.ref === body.ref ? body : each)
+  return { ...evidence, session: { ...evidence.session, bodies: { ...bodies, rows } } }
 }
 
 function editedBody (body: Body, patch: Array<{ field: string, value: string }>, production: Production): Body {
@@ -132,17 +141,23 @@ function editedBody (body: Body, patch: Array<{ field: string, value: string }>,
       throw new InputError(`The body has no field ${field}.${body.kind === 'hl7' ? ' Give a numeric path such as PID:8.' : ''}`)
     }
     if (isMasked(value)) throw new InputError(`The new value of ${field} is masked. Use the value itself.`)
-    return each.kind === 'fields' ? { ...each, fields: { ...each.fields, [field]: value } } : { ...each, text: withField(each.text, field, value) }
+    return each.kind === 'fields'
+      ? { ...each, fields: { ...each.fields, [field]: value } }
+      : { ...each, text: withField(each.text, field, value) }
   }, body)
-  if (patch.some(({ field, value }) => valueOf(edited, field) !== value)) throw new InputError('Two edits overlap, and one would undo the other.')
+  if (patch.some(({ field, value }) => valueOf(edited, field) !== value)) {
+    throw new InputError('Two edits overlap, and one would undo the other.')
+  }
   const touched = differences(body, edited).map(({ field }) => field.replace(/\(\d+\)/g, ''))
-  const guarded = settingsOf(production).protectedFields.find(field => touched.includes(field) || valueOf(body, field) !== valueOf(edited, field))
+  const guarded =
+    settingsOf(production).protectedFields.find(field => touched.includes(field) || valueOf(body, field) !== valueOf(edited, field))
   if (guarded) throw new Refusal('field_protected', `No edit may change ${guarded} on ${production.name}.`)
   return edited
 }
 
 function patchOf (body: Body, edits: Array<{ field: string, value: string }>, headerId: number): MessageWrite['patch'] {
-  const patch = edits.map(({ field, value }) => ({ field, before: valueOf(body, field) ?? '', after: value })).filter(({ before, after }) => before !== after)
+  const patch = edits.map(({ field, value }) => ({ field, before: valueOf(body, field) ?? '', after: value }))
+    .filter(({ before, after }) => before !== after)
   if (patch.length === 0) throw new Refusal('no_change', `The edit changes nothing in message ${headerId}. Plan a plain resend.`)
   return patch
 }
@@ -152,13 +167,15 @@ async function endsOf (production: Production, evidence: Evidence, header: Heade
   const { requests } = sessionOf(evidence)
   const isOperation = (name: string): boolean => {
     const item = findItem(evidence.definitions, name)
-    return requests.some(each => each.target === name && each.targetType === 'operation') || (item !== undefined && hostType(item) === 'operation')
+    return requests.some(each => each.target === name && each.targetType === 'operation') ||
+      (item !== undefined && hostType(item) === 'operation')
   }
   if (!findItem(evidence.definitions, target)) throw new InputError(`The production has no item named ${target}.`)
   if (isOperation(target)) return [target]
   const definitions = await production.verifierSource.definitions()
   const follow = (name: string, source: string, seen: string[]): string[] | null => {
-    const isRouter = /Router|RoutingEngine/.test(findItem(definitions, name)?.className ?? '') && effectiveSetting(definitions, name, 'BusinessRuleName')
+    const isRouter =
+      /Router|RoutingEngine/.test(findItem(definitions, name)?.className ?? '') && effectiveSetting(definitions, name, 'BusinessRuleName')
     if (!isRouter || seen.includes(name)) return null
     const now = { ...header, source, created: evidence.gatheredAt }
     const { certain, targets, sends } = evaluate(definitions, name, routedMessage(evidence, now, body))
@@ -172,10 +189,18 @@ async function endsOf (production: Production, evidence: Evidence, header: Heade
 
 /** Gathering asks each destination about the last message that the session sent there, and asks none that it sent nothing. */
 async function withReceipts (
-  production: Production, evidence: Evidence, ends: string[], { id, sentTo, signal }: { id: string | null, sentTo: string, signal?: AbortSignal }
+  production: Production, evidence: Evidence, ends: string[],
+  { id, sentTo, signal }: { id: string | null, sentTo: string, signal?: AbortSignal }
 ): Promise<Evidence> {
   const unasked = ends.filter(end => end === sentTo || hopsTo(evidence, end).length === 0 ? receiptOf(evidence, end)?.id !== id : false)
   if (unasked.length === 0) return evidence
-  const asked = id === null ? [] : (await production.receipts(unasked, id, signal, spanOf(evidence.session.headers.rows, evidence.gatheredAt))).rows
-  return { ...evidence, receipts: { ...evidence.receipts, rows: [...evidence.receipts.rows.filter(({ target }) => !unasked.includes(target)), ...asked] } }
+  const asked = id === null
+    ? []
+    : (await production.receipts(unasked, id, signal, spanOf(evidence.session.headers.rows, evidence.gatheredAt))).rows
+  return {
+    ...evidence,
+    receipts: {
+      ...evidence.receipts, rows: [...evidence.receipts.rows.filter(({ target }) => !unasked.includes(target)), ...asked]
+    }
+  }
 }

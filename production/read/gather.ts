@@ -20,6 +20,8 @@ export interface GatherOptions {
   signal?: AbortSignal
   /** How long to wait between the two readings of live state that an unfinished session gets. */
   readingGapMs?: number
+  /** When the usual search for related messages stops short of a day, search this many headers on each side. */
+  reachMax?: number
   pause?: (ms: number) => Promise<void>
 }
 
@@ -74,7 +76,7 @@ async function gatherSession (
   }
   const [definitions, related, nearby, receipts] = await Promise.all([
     missed.some(name => namesDefinitions(ownDefinitions, name)) ? source.definitions([...items, ...missed], conditions) : ownDefinitions,
-    readRelated(source, inbound, body, kinds),
+    readRelated(source, inbound, body, kinds, options.reachMax),
     readNearby(source, { headers: headers.rows, missed, readings: readings.rows, now: gatheredAt, oldest }),
     askDestinations(options, headers.rows, missed, idOf, idOf(inbound) ?? scope.id, spanOf(headers.rows, gatheredAt))
   ])

@@ -24,11 +24,14 @@ export function kindsFor (body: Body | undefined, kinds: MessageKind[], id: stri
 }
 
 /** Other sessions whose inbound message has the same id as this one, answers it, or shares one of its keys. */
-export async function readRelated (source: Source, inbound: Header, body: Body | undefined, kinds: MessageKind[]): Promise<Records> {
+export async function readRelated (
+  source: Source, inbound: Header, body: Body | undefined, kinds: MessageKind[], reachMax = REACH
+): Promise<Records> {
   const identity = body && identityOf(body, kinds)
   const values = distinct([identity?.id ?? [], identity?.keys.map(key => key.value) ?? []].flat())
   if (!body || !identity || values.length === 0) return withGap({ headers: { rows: [] }, logs: { rows: [] }, bodies: { rows: [] } }, 'unavailable')
-  const candidates = await readCandidates(source, inbound, body, values, kinds)
+  const near = await readCandidates(source, inbound, body, { values, kinds, reach: REACH })
+  const candidates = near.gap === 'cut' && reachMax > REACH ? await readCandidates(source, inbound, body, { values, kinds, reach: reachMax }) : near
   const others = candidates.rows.filter(header => header.sessionId !== inbound.sessionId)
   const firstBodies = await bodiesOf(source, others)
   const closeness = new Map(firstBodies.rows.map(each => [each.ref, closenessOf(identity, identityOf(each, kinds))]))
@@ -49,12 +52,14 @@ export async function readRelated (source: Source, inbound: Header, body: Body |
 }
 
 /** The search table knows neither MSA-2 nor order numbers, so the messages close by are searched as well. */
-async function readCandidates (source: Source, inbound: Header, body: Body, values: string[], kinds: MessageKind[]): Promise<Read<Header>> {
+async function readCandidates (
+  source: Source, inbound: Header, body: Body, { values, kinds, reach }: { values: string[], kinds: MessageKind[], reach: number }
+): Promise<Read<Header>> {
   const kind = kinds.find(each => each.className === body.className)
   const fields = kind ? [kind.idField, ...kind.keyFields] : []
   const [close, entries] = await Promise.all([
     source.mentions({
-      className: body.className, fields, values: values.slice(0, VALUES_MAX), nearId: inbound.id, reach: REACH, limit: CANDIDATES_MAX
+      className: body.className, fields, values: values.slice(0, VALUES_MAX), nearId: inbound.id, reach, limit: CANDIDATES_MAX
     }),
     body.className === HL7_CLASS ? source.indexed(values, { fields: INDEXED_FIELDS, limit: CANDIDATES_MAX }) : readOf([], undefined)
   ])
