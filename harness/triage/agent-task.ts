@@ -20,7 +20,9 @@ const reason = z.string().min(1).max(240).describe('One sentence: what went wron
 export async function * triage (tools: ReturnType<typeof triageTools>, proposal: Proposal, exploring: boolean): Task<Submission> {
   const error = proposal.hop?.answer?.error
   const code = error?.httpStatus?.toString() ?? error?.ack?.code ?? error?.systemError ?? error?.codes.at(-1)
-  const steps = [{ tool: tools.attempts, input: {} }, ...code ? [{ tool: tools.code, input: { code } }] : [], { tool: tools.past, input: {} }]
+  const steps = [
+    { tool: tools.attempts, input: {} }, ...code ? [{ tool: tools.code, input: { code } }] : [], { tool: tools.past, input: {} }
+  ]
   const facts: string[] = []
   for (const step of steps) facts.push(...(yield step).answers.map(answer => answer.content))
 

@@ -21,7 +21,8 @@ const lines = (rows: string[], none: string): ToolResult => ({ content: rows.len
 export function triageTools (service: Service, incident: Case, evidence: Evidence) {
   const { ledger } = service
   const { item } = incident
-  const plain = (name: string, description: string, run: () => ToolResult): Tool => defineTool({ name, description, input: z.strictObject({}), run })
+  const plain = (name: string, description: string, run: () => ToolResult): Tool =>
+    defineTool({ name, description, input: z.strictObject({}), run })
   return {
     attempts: plain('attempt_history', 'Every try at sending this message, and how it ended.', () => lines(
       hopsTo(evidence, item).flatMap(({ header, tries }) =>

@@ -38,7 +38,8 @@ export async function decideByAgent (service: Service, incidentId: string, rules
     const configured = await service.model()
     if (!configured || !first) return without('No model is configured.')
     const model = forIncident(configured, () => `${evidence.origin.production} ${first.key ?? first.originalId} triage`)
-    const stop = await runLoop(triage(triageTools(service, incident, evidence), proposal, model.tools), { model, budget, mask: service.mask, record })
+    const task = triage(triageTools(service, incident, evidence), proposal, model.tools)
+    const stop = await runLoop(task, { model, budget, mask: service.mask, record })
     if (signal.aborted) return
     changeCase(ledger, incidentId, current => { current.usage = budget.usage })
     const summary = stop.kind === 'done' ? `${model.name} proposed ${quote(stop.result.action)}.` : `${model.name} gave no decision. ${stop.message}`

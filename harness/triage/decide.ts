@@ -86,8 +86,8 @@ export function settle (service: Service, incidentId: string, decided: Decision,
     const senderAdvice = recurs ? senderAdviceFor(cause, decided.patch) : null
     const decision = { ...decided, runbooks, senderAdvice, precedents: precedentsOf(ledger, incident) }
     Object.assign(incident, { decision, decidedAt: timeOf(ledger.clock) })
-    const verdicts = { execute: 'automatically', approval: 'once approved', escalate: 'to a person' }
-    addStep(ledger, incidentId, 'decided', { stage: 'decision', summary: `Decided to ${decision.action} ${verdicts[decision.policy]}. ${decision.why}` })
+    const summary = { execute: `Will ${decision.action} automatically.`, approval: `Proposes to ${decision.action}.`, escalate: 'Escalated.' }
+    addStep(ledger, incidentId, 'decided', { stage: 'decision', summary: `${summary[decision.policy]} ${decision.why}` })
     for (const member of membersOf(ledger, incidentId, { state: 'new' })) saveMember(ledger, underDecision(ledger, member, decision, rules))
     advance(ledger, incident, rules.coalesceSeconds)
   })
@@ -109,13 +109,13 @@ const scopeOf = ({ sessionId, key }: Member): Scope => ({ sessionId, id: key, wi
 /** A destination gives one answer for a copy and for new content under an old id. The second must never be discarded with the first. */
 async function checkCopies (service: Service, incident: Case, rules: Rules, signal: AbortSignal): Promise<void> {
   const { ledger } = service
-  const { incidentId, connection, kind, item, title, errorText } = incident
+  const { incidentId, connection } = incident
   for (const member of membersOf(ledger, incidentId, { state: 'new', limit: COPIES_PER_TURN })) {
     const { action } = propose(await evidenceOf(service, member, signal), incident, member.headerId, rules)
     ledger.transaction(() => {
       if (membersOf(ledger, incidentId, { afterId: member.originalId - 1, limit: 1 })[0]?.state !== 'new') return
       if (action === 'discard') return saveMember(ledger, { ...member, state: 'held' })
-      const apart = openCase(ledger, connection, { kind, item, title, errorText, traits: ['no copy', member.originalId], at: member.failedAt, key: member.key })
+      const apart = openCase(ledger, connection, { ...incident, traits: ['no copy', member.originalId], at: member.failedAt, key: member.key })
       removeMember(ledger, member)
       saveMember(ledger, { ...member, incidentId: apart.incidentId })
       saveCase(ledger, { ...apart, count: 1 })

@@ -1,8 +1,10 @@
 import type { Difference } from '../../production/model/identity.ts'
+import { distinct } from '../../production/read/reads.ts'
 import { digestOf } from '../digest.ts'
 import { approveByPolicy, withdrawPlan } from '../plans/approve.ts'
 import type { Change, Risk } from '../plans/change.ts'
 import { createPlan } from '../plans/create.ts'
+import { failed } from '../plans/resend-checks.ts'
 import { messageOf, Refusal } from '../refusal.ts'
 import type { Service } from '../service.ts'
 import { evidenceOf } from './decide.ts'
@@ -71,6 +73,8 @@ async function seal (service: Service, incident: Case, member: Member, rules: Ru
   const { ledger, clock } = service
   const { incidentId, connection, decision } = incident
   const hold = (why: string): null => {
+    // What stops several messages in a row will stop the rest, and each try is load on the server.
+    if (changeCase(ledger, incidentId, current => ++current.setbacks) > SETBACKS_MAX) return handOver(service, incidentId, why)
     updateMember(ledger, member, { state: 'held', why, dueAt: null })
     addStep(ledger, incidentId, 'held', { stage: 'resend', summary: `Message ${member.originalId} is held for a person. ${why}` })
     return null
@@ -84,7 +88,7 @@ async function seal (service: Service, incident: Case, member: Member, rules: Ru
   const { planId, plan } = await createPlan(service, { connection, change, actor: TRIAGE, incidentId, signal })
   if (plan.risks.length > 0) {
     withdrawPlan(service, planId, TRIAGE)
-    const why = plan.steps.flatMap(step => step.checks).filter(check => check.outcome !== 'holds').map(check => check.detail ?? check.claim).join(' ')
+    const why = distinct(failed(plan.steps.flatMap(step => step.checks)).map(check => check.detail ?? check.claim)).join(' ')
     return plan.risks.every(risk => PASSING_RISKS.includes(risk)) ? setBack(service, incidentId, rules, why) : hold(why)
   }
   // One commit, so that no crash leaves an approved plan that no message is waiting for.

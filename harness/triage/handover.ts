@@ -21,10 +21,11 @@ export function handover (service: Service, hours: number, caller: string): Hand
   const section = (title: string, lines: string[], total = lines.length): string[] => [
     `## ${title}`, '', ...lines.length > 0 ? lines.map(line => `- ${asText(line)}`) : ['None.'], ...total > lines.length ? [`- and ${total - lines.length} more`] : [], ''
   ]
-  const outages = watch.flatMap(({ connection }) => listInterfaces(ledger, connection).flatMap(({ item, outages }) => outages.flatMap(outage =>
+  const interfaces = watch.flatMap(({ connection }) => listInterfaces(ledger, connection).map(settings => ({ connection, ...settings })))
+  const outages = interfaces.flatMap(({ connection, item, outages }) => outages.flatMap(outage =>
     'from' in outage && Date.parse(outage.to) > clock.now() && Date.parse(outage.from) < clock.now() + 86_400_000
       ? [`${connection}, ${item === '*' ? 'every interface' : item}: ${outage.from} to ${outage.to}`]
-      : [])))
+      : []))
   const failing = countFailingNotices(ledger)
   const document = [
     `# Hand-over, ${timeOf(clock).slice(0, 16).replace('T', ' ')} UTC`,

@@ -36,21 +36,27 @@ export function listIncidents (ledger: Ledger, filter: Filter & { limit: number,
   return { incidents, total: groups.reduce((sum, group) => sum + group.incidents, 0), next, groups: groups.map(group => ({ ...group })) }
 }
 
-export function showIncident ({ ledger, config }: Service, incidentId: string, page: { limit: number, afterId?: number } = { limit: 100 }): IncidentDetail {
+export function showIncident (
+  { ledger, config }: Service, incidentId: string, page: { limit: number, afterId?: number } = { limit: 100 }
+): IncidentDetail {
   const incident = shown(loadCase(ledger, incidentId))
   const { decision, cause, count } = incident
+  const recurring = decision && count > 1 ? senderAdviceFor(cause, decision.patch) : null
   const connection = config.connections[incident.connection]
   return {
     ...incident,
-    decision: decision && { ...decision, senderAdvice: decision.senderAdvice ?? (count > 1 ? senderAdviceFor(cause, decision.patch) : null) },
-    messages: membersOf(ledger, incidentId, page).map(({ incidentId, connection, topic, waitSeconds, ...message }) => message),
+    decision: decision && { ...decision, senderAdvice: decision.senderAdvice ?? recurring },
+    messages: membersOf(ledger, incidentId, page).map(({ incidentId, connection, topic, waitSeconds, ...message }) =>
+      ({ ...message, keyField: incident.keyField })),
     states: statesOf(ledger, incidentId),
     steps: stepsOf(ledger, incidentId),
     protectedFields: connection ? rulesOf(connection).protectedFields : []
   }
 }
 
-export function summarise ({ ledger, config: { prices } }: Service, { hours, connection }: { hours: number, connection?: string }, caller: string): Summary {
+export function summarise (
+  { ledger, config: { prices } }: Service, { hours, connection }: { hours: number, connection?: string }, caller: string
+): Summary {
   const since = timeAfter(ledger, -hours * 3600)
   const count = (filter: Filter): number => {
     const { sql, values } = whereOf({ ...filter, connection }, caller)
@@ -78,7 +84,12 @@ export function summarise ({ ledger, config: { prices } }: Service, { hours, con
     promptTokens,
     completionTokens,
     secondsToDecision: median?.seconds ?? null,
-    cost: prices ? { amount: (promptTokens * prices.promptPerMillion + completionTokens * prices.completionPerMillion) / 1e6, currency: prices.currency } : null,
+    cost: prices
+      ? {
+          currency: prices.currency,
+          amount: (promptTokens * prices.promptPerMillion + completionTokens * prices.completionPerMillion) / 1e6
+        }
+      : null,
     failures: Array.from({ length: BUCKETS }, (_, bucket) =>
       ({ from: new Date(Date.parse(since) + bucket * bucketSeconds * 1000).toISOString(), count: filled.get(bucket) ?? 0 }))
   }
@@ -100,7 +111,7 @@ function whereOf (filter: Filter, caller: string): { sql: string, values: SQLInp
   const query = filter.query?.trim() ?? ''
   if (query !== '') {
     parts.push([
-      `(NOT EXISTS (SELECT 1 FROM json_each(?) WHERE instr(words, value) = 0) OR id IN (SELECT incidentId FROM incident_messages WHERE key = ?))`,
+      '(NOT EXISTS (SELECT 1 FROM json_each(?) WHERE instr(words, value) = 0) OR id IN (SELECT incidentId FROM incident_messages WHERE key = ?))',
       JSON.stringify(query.toLowerCase().split(/\s+/)), query
     ])
   }

@@ -61,8 +61,9 @@ export interface Incident {
   acknowledgedBy: string | null
   /** How many messages it holds. */
   count: number
-  /** The first message's own id. */
+  /** The first message's own id, and the field that holds it: masking leaves the id of a plain field readable. */
   key: string | null
+  keyField: string | null
   openedAt: string
   /** When the newest failure happened. */
   lastAt: string
@@ -111,7 +112,7 @@ export interface Step {
 
 export interface IncidentDetail extends Incident {
   /** One page of the exact set, in original order. */
-  messages: IncidentMessage[]
+  messages: Array<IncidentMessage & Pick<Incident, 'keyField'>>
   states: Partial<Record<MessageState, number>>
   steps: Step[]
   /** Fields that no patch may change. */

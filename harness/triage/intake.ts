@@ -8,7 +8,8 @@ import type { Rules } from './policy.ts'
 import { advance, escalate, underDecision } from './progress.ts'
 import type { Sighting } from './sighting.ts'
 import {
-  addStep, casesLike, changeCase, counted, countOpenedSince, isOpen, latestMember, loadCase, saveCase, saveMember, timeAfter, type Case, type Member
+  addStep, casesLike, changeCase, counted, countOpenedSince, isOpen, latestMember, loadCase, saveCase, saveMember, timeAfter,
+  type Case, type Member
 } from './store.ts'
 
 /** More new incidents than this on one item in one window would bury people, so the rest share one that is never acted on. */
@@ -44,7 +45,7 @@ export const signatureOf = (connection: string, { kind, item, traits }: Pick<Sig
   digestOf([connection, kind, item, traits])
 
 export function openCase (ledger: Ledger, connection: string, sighting: Sighting): Case {
-  const { kind, item, title, errorText, at, key = null } = sighting
+  const { kind, item, title, errorText, at, key = null, keyField = null } = sighting
   const incident: Case = {
     incidentId: `inc-${randomBytes(6).toString('hex')}`,
     connection,
@@ -59,6 +60,7 @@ export function openCase (ledger: Ledger, connection: string, sighting: Sighting
     acknowledgedBy: null,
     count: 0,
     key,
+    keyField,
     openedAt: timeOf(ledger.clock),
     lastAt: at,
     decidedAt: null,
@@ -111,7 +113,7 @@ function caseFor (ledger: Ledger, connection: string, sighting: Sighting, rules:
   if (countOpenedSince(ledger, connection, sighting.item, timeAfter(ledger, -rules.coalesceSeconds)) < INCIDENTS_PER_WINDOW_MAX) {
     return openCase(ledger, connection, sighting)
   }
-  const overflow = { ...sighting, traits: ['overflow'], title: `Many different faults at ${sighting.item || connection}` }
+  const overflow = { ...sighting, keyField: null, traits: ['overflow'], title: `Many different faults at ${sighting.item || connection}` }
   const [shared] = casesLike(ledger, signatureOf(connection, overflow))
   if (shared && isOpen(shared)) return shared
   const decision = escalation(`More than ${INCIDENTS_PER_WINDOW_MAX} different faults came at once. These need not share a cause: investigate each.`)
@@ -142,7 +144,9 @@ function leave (ledger: Ledger, member: Member, nextId: string, rules: Rules): v
 }
 
 /** Somebody resent a waiting message by other means, and that copy completed. */
-export function noteResent (ledger: Ledger, connection: string, { originalId, headerId }: { originalId: number, headerId: number }, rules: Rules): void {
+export function noteResent (
+  ledger: Ledger, connection: string, { originalId, headerId }: { originalId: number, headerId: number }, rules: Rules
+): void {
   const member = latestMember(ledger, { connection, originalId, topic: 'failure' })
   if (!member || member.headerId > headerId || !['new', 'scheduled', 'held'].includes(member.state)) return
   changeCase(ledger, member.incidentId, incident => {

@@ -21,7 +21,8 @@ export function scheduleOf ({ ledger, config }: Service, connection: string): Sc
   const applies = (atMs: number) => ({ hours }: { hours?: Hours }): boolean => hours === undefined || isWithin(hours, atMs, zone)
   return {
     items: all.map(each => each.item).filter(item => item !== '*'),
-    limit: (item, name, atMs) => of(item).flatMap(each => each.limits).filter(limit => limit[name] !== undefined).find(applies(atMs))?.[name],
+    limit: (item, name, atMs) =>
+      of(item).flatMap(each => each.limits).filter(limit => limit[name] !== undefined).find(applies(atMs))?.[name],
     inOutage: (item, atMs) => of(item).flatMap(each => each.outages)
       .some(outage => 'hours' in outage ? applies(atMs)(outage) : Date.parse(outage.from) <= atMs && atMs < Date.parse(outage.to)),
     contact: (item, atMs) => of(item).flatMap(each => each.contacts).find(applies(atMs))

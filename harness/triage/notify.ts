@@ -25,6 +25,8 @@ async function send (service: Service, notice: Notice, down: Set<string>, signal
   const { incidentId, occasion } = notice
   const incident = loadCase(ledger, incidentId)
   const schedule = scheduleOf(service, incident.connection)
+  // The demo may share a home with real connections, and must wake nobody.
+  if (incident.connection.startsWith('demo-')) return dropNotice(ledger, incidentId, occasion)
   if (occasion === 'reminder' && !needsReminding(incident)) return dropNotice(ledger, incidentId, occasion)
   if (schedule.inOutage(incident.item, clock.now())) return postponeNotice(ledger, notice, OUTAGE_RECHECK_SECONDS)
 
@@ -47,7 +49,8 @@ async function send (service: Service, notice: Notice, down: Set<string>, signal
     const step = (type: string, summary: string): void => addStep(ledger, incidentId, type, { stage: 'notification', summary })
     if (faults.length > 0 && notice.failures === 0) step('not_notified', `A notification failed and will be tried again (${faults.join('; ')}).`)
     if (faults.length > 0 && notice.failures < FAILURES_MAX) {
-      postponeNotice(ledger, { ...notice, failures: notice.failures + 1 }, Math.min(RETRY_SECONDS.max, RETRY_SECONDS.first * 2 ** notice.failures))
+      const seconds = Math.min(RETRY_SECONDS.max, RETRY_SECONDS.first * 2 ** notice.failures)
+      postponeNotice(ledger, { ...notice, failures: notice.failures + 1 }, seconds)
     } else {
       dropNotice(ledger, incidentId, occasion)
       if (notice.reached.length > 0) step('notified', `Notified by ${notice.reached.join(' and ')} (${occasion}).`)

@@ -59,7 +59,9 @@ export function updateMember (ledger: Ledger, member: Member, change: Change): b
   })
 }
 
-async function endOf (service: Service, member: Member, { plan, approval }: PlanRecord, outcome: Outcome, signal: AbortSignal): Promise<Change | null> {
+async function endOf (
+  service: Service, member: Member, { plan, approval }: PlanRecord, outcome: Outcome, signal: AbortSignal
+): Promise<Change | null> {
   const step = outcome.steps[plan.steps.findIndex(({ write }) => write.kind === 'message' && write.headerId === member.headerId)]
   const resent = { resends: member.resends + 1 }
   // Surely not made, as when the process died between the claim and the write. It still counts, so that this cannot go on for ever.

@@ -64,5 +64,7 @@ function keepOpen (ledger: Ledger, incident: Case, status: Status): void {
   // Whoever started a run already knows of it.
   if (kind === 'run' || announced === 'escalated' || (announced === 'started' && status !== 'escalated')) return
   queueNotice(ledger, incidentId, announced === null ? 'started' : 'escalated')
+  // What was acknowledged has since become worse.
+  if (announced !== null) incident.acknowledgedBy = null
   incident.announced = status === 'escalated' ? 'escalated' : 'started'
 }

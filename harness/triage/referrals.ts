@@ -67,7 +67,8 @@ function isOvertaken (ledger: Ledger, { plan: { incidentId, steps }, outcome }: 
 function referRun (ledger: Ledger, runId: string, next: string): void {
   const { connection, scope, finding, verdict, advice, startedBy, investigator, model, usage, finishedAt } = loadRun(ledger, runId)
   if (startedBy === TRIAGE) return
-  const cause = verdict === 'verified' ? finding?.cause ?? null : null
+  const verified = verdict === 'verified'
+  const cause = verified ? finding?.cause ?? null : null
   const sighting: Sighting = {
     kind: 'run',
     item: '',
@@ -82,7 +83,7 @@ function referRun (ledger: Ledger, runId: string, next: string): void {
      WHERE m.connection = ? AND sessionId = ? AND closedAt IS NULL`, connection, scope.sessionId)
   const decision = { ...escalation(`${advice?.happened ?? ''} ${next}`.trim()), investigator, model: model?.name ?? null }
   const incidentId = watched?.id ?? casesLike(ledger, signatureOf(connection, sighting)).find(isOpen)?.incidentId ??
-    refer(ledger, connection, sighting, { runId, cause, usage, decision: { ...decision, verified: cause !== null, confidence: Number(cause !== null) } })
+    refer(ledger, connection, sighting, { runId, cause, usage, decision: { ...decision, verified, confidence: Number(verified) } })
   addStep(ledger, incidentId, 'investigated', { stage: 'run', summary: `Investigated: ${cause ?? 'no cause was proved'}.`, runId }, startedBy)
 }
 

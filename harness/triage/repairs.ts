@@ -39,7 +39,8 @@ export const isCertain = ({ kind }: Repair): boolean => kind !== 'ambiguous' && 
 
 /** The allowed values that differ from this one only by case or spacing, or of which it is a configured alias. */
 export function normalisationsOf (field: string, value: string, { allowedValues, aliases }: Lists): string[] {
-  const aliased = Object.entries(listed(aliases, field) ?? {}).filter(([alias]) => folded(alias) === folded(value)).map(([, meant]) => meant)
+  const aliased = Object.entries(listed(aliases, field) ?? {}).filter(([alias]) => folded(alias) === folded(value))
+    .map(([, meant]) => meant)
   return [...new Set(listed(allowedValues, field))].filter(allowed => aliased.includes(allowed) || folded(allowed) === folded(value))
 }
 
@@ -57,7 +58,8 @@ export function isRealDate (text: string): boolean {
   return !Number.isNaN(time) && new Date(time).toISOString().startsWith(text)
 }
 
-export const listed = <T>(byField: Record<string, T>, field: string): T | undefined => Object.hasOwn(byField, field) ? byField[field] : undefined
+export const listed = <T>(byField: Record<string, T>, field: string): T | undefined =>
+  Object.hasOwn(byField, field) ? byField[field] : undefined
 
 /** Matches the text where it is not part of a longer word or number. */
 export const asWord = (text: string, flags: string): RegExp => new RegExp(`(?<![A-Za-z0-9])${escaped(text)}(?![A-Za-z0-9])`, flags)

@@ -28,7 +28,9 @@ export interface Draft {
 export interface Prepared { planId: string, count: number, left: number, changed: boolean, risks: Risk[] }
 
 /** Seals a plan for the held messages that share the first one's patch. It writes nothing to the production. */
-export async function prepare ({ incidentId, changes, note, acceptRisks, ...asked }: Draft, { service, caller, actor, signal }: Context): Promise<Prepared> {
+export async function prepare (
+  { incidentId, changes, note, acceptRisks, ...asked }: Draft, { service, caller, actor, signal }: Context
+): Promise<Prepared> {
   const { ledger } = service
   const incident = requireOpen(loadCase(ledger, incidentId))
   const { connection } = connectionOf(service, incident.connection)
@@ -136,7 +138,10 @@ async function edited (service: Service, members: Member[], changes: Draft['chan
     if (before === undefined) throw new Refusal('policy_refused', `Message ${first.headerId} has no field ${field}, or its body is gone.`)
     return { field, before, after: value }
   })
-  const patch = [...first.patch.map(edit => own.find(({ field }) => field === edit.field) ?? edit), ...own.filter(edit => !first.patch.some(({ field }) => field === edit.field))]
+  const patch = [
+    ...first.patch.map(edit => own.find(({ field }) => field === edit.field) ?? edit),
+    ...own.filter(edit => !first.patch.some(({ field }) => field === edit.field))
+  ]
   return { members: members.filter(member => valuesOf(member).every((value, index) => value === values[index])), patch }
 }
 

@@ -63,7 +63,11 @@ export const notificationSettings = z.strictObject({
   consoleUrl: z.url({ protocol: /^https?$/ }).optional()
 })
 
-export const priceSettings = z.strictObject({ currency: name, promptPerMillion: z.number().min(0), completionPerMillion: z.number().min(0) })
+export const priceSettings = z.strictObject({
+  currency: name,
+  promptPerMillion: z.number().min(0),
+  completionPerMillion: z.number().min(0)
+})
 
 export const DAYS = ['sun', 'mon', 'tue', 'wed', 'thu', 'fri', 'sat'] as const
 const timeOfDay = z.string().regex(/^(([01]\d|2[0-3]):[0-5]\d|24:00)$/, 'Write a time of day as HH:MM')
@@ -87,7 +91,8 @@ export const interfaceSettings = z.strictObject({
       .refine(({ from, to }) => Date.parse(from) < Date.parse(to), 'An outage must end after it begins'),
     z.strictObject({ hours, note: z.string().max(500).optional() })
   ])).max(200).default([]),
-  contacts: z.array(z.strictObject({ name, email: z.email().optional(), webhook: name.optional(), hours: hours.optional() })).max(50).default([])
+  contacts: z.array(z.strictObject({ name, email: z.email().optional(), webhook: name.optional(), hours: hours.optional() }))
+    .max(50).default([])
 })
 
 export type Policy = z.output<typeof policySettings>

@@ -16,6 +16,7 @@ export interface Sighting {
   errorText: string
   at: string
   key?: string | null
+  keyField?: string | null
   message?: Pick<Member, 'topic' | 'originalId' | 'headerId' | 'sessionId' | 'resends' | 'waitSeconds' | 'patch'>
 }
 

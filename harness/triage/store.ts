@@ -1,4 +1,3 @@
-import { timeOf } from '../clock.ts'
 import { appendEvent } from '../ledger/events.ts'
 import type { Ledger } from '../ledger/ledger.ts'
 import type { Risk } from '../plans/change.ts'
@@ -47,7 +46,8 @@ export function saveCase (ledger: Ledger, incident: Case): void {
       `INSERT OR REPLACE INTO incidents VALUES ((SELECT position FROM incidents WHERE id = ?1), ?1${', ?'.repeat(18)})`,
       incidentId, incident.connection, incident.signature, incident.kind, incident.item, incident.cause, incident.status, incident.owner,
       incident.count, openedAt, incident.closedAt, decidedAt === null ? null : (Date.parse(decidedAt) - Date.parse(openedAt)) / 1000,
-      Number(incident.review !== null), Number(usage.modelRequests > 0), usage.promptTokens, usage.completionTokens, incident.stage, incident.dueMs,
+      Number(incident.review !== null), Number(usage.modelRequests > 0), usage.promptTokens, usage.completionTokens,
+      incident.stage, incident.dueMs,
       [incidentId, incident.title, incident.cause, incident.key, incident.errorText.slice(0, 300)].join(' ').toLowerCase())
     ledger.run('INSERT OR REPLACE INTO incident_records VALUES (?, ?)', incidentId, JSON.stringify(incident))
   })
@@ -160,6 +160,7 @@ export function saveMark (ledger: Ledger, name: string, mark: unknown): void {
   ledger.run('INSERT OR REPLACE INTO triage_marks VALUES (?, ?)', name, JSON.stringify(mark))
 }
 
-export const timeAfter = (ledger: Ledger, seconds: number): string => new Date(Date.parse(timeOf(ledger.clock)) + seconds * 1000).toISOString()
+export const timeAfter = (ledger: Ledger, seconds: number): string =>
+  new Date(ledger.clock.now() + seconds * 1000).toISOString()
 
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`

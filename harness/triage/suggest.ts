@@ -29,7 +29,8 @@ export async function suggestExpectations (production: Production): Promise<Sugg
     return [...whole, ...byType.filter(({ expectation }) => !whole.some(each => each.expectation.target === expectation.target))]
   })
   return suggestions.filter(({ expectation: { source, className, when, target } }) => !known.some(other =>
-    other.target === target && (other.source ?? source) === source && (other.className ?? className) === className && (other.when ?? when) === when))
+    other.target === target && (other.source ?? source) === source && (other.className ?? className) === className &&
+    (other.when ?? when) === when))
 }
 
 function habitsOf ({ label, journeys, ...matching }: Group): Suggestion[] {

@@ -101,7 +101,8 @@ export const setInterfaceOperation = defineOperation({
   async run ({ connection, ...settings }, { service, actor }) {
     const { ledger, config: { notifications } } = service
     const { name } = connectionOf(service, connection)
-    const stray = settings.contacts.find(({ webhook }) => webhook !== undefined && !notifications.webhooks.some(each => each.name === webhook))
+    const stray = settings.contacts
+      .find(({ webhook }) => webhook !== undefined && !notifications.webhooks.some(each => each.name === webhook))
     if (stray) throw new InputError(`There is no webhook named ${stray.webhook} under notifications.webhooks in config.json.`)
     const known = settings.item === '*' || listInterfaces(ledger, name).some(({ item }) => item === settings.item)
     if (!known) await requireItems(service, name, [settings.item])

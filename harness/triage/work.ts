@@ -8,13 +8,14 @@ import { dueNotices } from './notices.ts'
 import { notify } from './notify.ts'
 import { rulesOf } from './policy.ts'
 import { collectReferrals } from './referrals.ts'
-import { dueCases, loadCase } from './store.ts'
+import { changeCase, dueCases, loadCase } from './store.ts'
 import { poll } from './watch/poll.ts'
 import { loadPulse } from './watch/store.ts'
 
 const STAGES = { checks: decideByChecks, agent: decideByAgent, dispatch }
 /** A poll that is behind is followed sooner, but never sooner than this, which keeps the load bounded. */
 const CATCH_UP_MS = 1000
+const FAULT_PAUSE_MS = 30_000
 
 export const triageJob: Job = { name: 'triage', everyMs: 250, run: service => startDueWork(service).forEach(work => service.detach(work)) }
 
@@ -52,7 +53,11 @@ async function workThrough (service: Service, due: ReturnType<typeof dueCases>, 
   for (const { incidentId, stage, connection: name } of due) {
     const connection = service.config.connections[name]
     if (signal.aborted || !connection || stage === null || loadCase(service.ledger, incidentId).stage !== stage) continue
-    await STAGES[stage](service, incidentId, rulesOf(connection), signal)
+    await STAGES[stage](service, incidentId, rulesOf(connection), signal).catch((error: unknown) => {
+      // It goes to the back of its line, so that it neither blocks the others nor fills the log.
+      if (!signal.aborted) changeCase(service.ledger, incidentId, incident => { incident.dueMs &&= service.clock.now() + FAULT_PAUSE_MS })
+      throw error
+    })
   }
 }
 

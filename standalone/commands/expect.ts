@@ -29,7 +29,8 @@ export default function (command: Command): void {
     .option('--within <time>', 'such as 90s, 5m or 2h (default: 5m)', seconds)
     .action((name: string, flags: AddFlags) => withService(flags, async ({ call, connection }) => {
       const { target, source, class: className, when, within: withinSeconds } = flags
-      print(flags, await call(addExpectationOperation, { connection, name, target, source, className, when, withinSeconds }), expectationLines)
+      const expectation = { name, target, source, className, when, withinSeconds }
+      print(flags, await call(addExpectationOperation, { connection, ...expectation }), expectationLines)
     }))
 
   add('remove', 'remove an expectation').argument('<name>').action((name: string, flags: ServiceFlags) => withService(flags, async ({ call, connection }) =>
@@ -80,16 +81,19 @@ function addInterfaceCommands (add: (name: string, description: string) => Comma
   timed('contact', 'say who is told about an interface').argument('<name>', 'a person or a team')
     .option('--email <address>', 'their address').option('--webhook <name>', 'a webhook of the configuration')
     .action((item: string, name: string, flags: Timed & { email?: string, webhook?: string }) =>
-      change(flags, item, ({ contacts }) => ({ contacts: withEntry(contacts, { name, email: flags.email, webhook: flags.webhook, hours: flags.hours }) })))
+      change(flags, item, ({ contacts }) =>
+        ({ contacts: withEntry(contacts, { name, email: flags.email, webhook: flags.webhook, hours: flags.hours }) })))
 
   add('clear', 'remove an interface\'s limits, outages or contacts').argument('<item>').argument('<what...>', 'limits, outages or contacts')
-    .action((item: string, what: string[], flags: ServiceFlags) => change(flags, item, () => Object.fromEntries(what.map(list => [list, []]))))
+    .action((item: string, what: string[], flags: ServiceFlags) =>
+      change(flags, item, () => Object.fromEntries(what.map(list => [list, []]))))
 }
 
 function change (flags: ServiceFlags, item: string, edit: (settings: InterfaceSettings) => Partial<InterfaceSettings>): Promise<void> {
   return withService(flags, async ({ service, call, connection: named }) => {
     const connection = connectionOf(service, named).name
-    const settings = (await call(listInterfacesOperation, { connection })).find(each => each.item === item) ?? { item, limits: [], outages: [], contacts: [] }
+    const settings = (await call(listInterfacesOperation, { connection })).find(each => each.item === item) ??
+      { item, limits: [], outages: [], contacts: [] }
     print(flags, await call(setInterfaceOperation, { ...settings, ...edit(settings), connection }), interfaceLines)
   })
 }
@@ -111,7 +115,8 @@ function hoursOf (text: string): Hours {
   const [, list, from, to] = /^(?:([a-z,-]+) +)?(\d?\d:\d\d)-(\d?\d:\d\d)$/.exec(text.trim().toLowerCase()) ?? []
   const ranges = list?.split(',').map(range => range.split('-').map(name => DAYS.findIndex(day => day === name)))
   if (!from || !to || ranges?.flat().includes(-1)) throw new InvalidArgumentError('Write hours as "08:00-18:00" or "mon-fri,sun 08:00-18:00".')
-  const days = ranges && DAYS.filter((_, day) => ranges.some(([first = 0, last = first]) => (day - first + 7) % 7 <= (last - first + 7) % 7))
+  const days = ranges && DAYS.filter((_, day) =>
+    ranges.some(([first = 0, last = first]) => (day - first + 7) % 7 <= (last - first + 7) % 7))
   return { days, from: from.padStart(5, '0'), to: to.padStart(5, '0') }
 }
 

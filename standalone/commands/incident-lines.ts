@@ -39,7 +39,8 @@ export function incidentLines (incident: IncidentDetail): string[] {
   ]
 }
 
-function decisionRows ({ action, policy, why, reason, confidence, investigator, model, patch, senderAdvice, precedents, runbooks }: Decision): string[][] {
+function decisionRows (decision: Decision): string[][] {
+  const { action, policy, why, reason, confidence, investigator, model, patch, senderAdvice, precedents, runbooks } = decision
   return [
     ['Decision', `${action} (${policy}), by ${investigator}${model === null ? '' : ` with ${model}`}, confidence ${confidence}. ${why}`],
     ['Reason', reason],

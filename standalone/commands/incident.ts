@@ -23,6 +23,8 @@ interface DraftFlags extends ServiceFlags {
 
 interface ApproveFlags extends DraftFlags { key?: string, operator?: string, plan?: string }
 
+interface OpenFlags extends ServiceFlags { session?: number, id?: string, item?: string }
+
 type ListFlags = ServiceFlags & Parameters<typeof listIncidentsOperation.run>[0]
 
 export default function (command: Command): void {
@@ -69,7 +71,7 @@ export default function (command: Command): void {
 
   add('open', 'report a problem, as the webhook does').argument('[text]').option('--connection <name>', 'a configured connection')
     .option('--session <id>', 'its session', wholeNumber).option('--id <value>', 'its control id or order number').option('--item <name>', 'its item')
-    .action((text: string | undefined, flags: ServiceFlags & { session?: number, id?: string, item?: string }) => withService(flags, async shell => {
+    .action((text: string | undefined, flags: OpenFlags) => withService(flags, async shell => {
       const report = { connection: shell.connection, sessionId: flags.session, key: flags.id, item: flags.item, text }
       print(flags, await shell.call(reportIncidentOperation, report), ({ incidentId }) => incidentId)
     }))
@@ -101,7 +103,8 @@ async function approve (shell: Shell, incidentId: string, flags: ApproveFlags): 
   const key = flags.key ?? (inDemo ? issueDemoKey(service, planId).key : undefined)
   if (key === undefined) throw new InputError(['Approval takes a one-time key.', ...nextSteps(incidentId, planId)].join('\n'))
   const operator = flags.operator ?? (inDemo ? undefined : onlyApprover(service))
-  const incident = await call(approveIncidentOperation, { incidentId, planId, key, operator, note: flags.note, acceptRisks: flags.accept, wait: true })
+  const { note, accept: acceptRisks } = flags
+  const incident = await call(approveIncidentOperation, { incidentId, planId, key, operator, note, acceptRisks, wait: true })
   print(flags, incident, incidentLines)
   if (incident.messages.some(message => message.planId === planId && message.state === 'held')) process.exitCode = EXIT.notVerified
 }

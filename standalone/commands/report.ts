@@ -10,7 +10,6 @@ interface Flags extends DisclosureFlags { format: 'markdown' | 'html', hours: nu
 export default function (command: Command): void {
   addDisclosureOptions(command).argument('[run]', 'the run\'s id; left out, the hand-over for the next shift')
     .option('--hours <count>', 'how far back the hand-over looks', wholeNumber, 12)
-    .option('--demo', 'include the sandbox\'s productions')
     .addOption(new Option('--format <format>', 'what to write to standard output').choices(['markdown', 'html']).default('markdown'))
     .action((runId: string | undefined, flags: Flags) => withService(flags, async ({ call }) => {
       const { format, unmask, reveal, hours } = flags

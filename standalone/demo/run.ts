@@ -5,7 +5,7 @@ import { print, progress, table, type OutputOptions } from '../output.ts'
 
 const CONNECTION = 'demo-erp'
 
-/** Plays a script into the sandbox, watches as `isaiah serve` would until nothing more happens by itself, and says how each failure ended. */
+/** Plays a script into the sandbox, watches it until nothing more happens by itself, and says how each failure ended. */
 export async function runScript ({ service, call, signal }: Shell, script: 'quick' | 'full' | 'follow-up', flags: OutputOptions): Promise<void> {
   const { sessionIds, sent } = await call(playDemoOperation, { script })
   progress(`Sent ${sent} of the script's ${sessionIds.length} messages into the sandbox, a stand-in for IRIS${sent < sessionIds.length ? '; the rest were sent before' : ''}.`)

@@ -1,5 +1,5 @@
 import t from 'tap'
-import { movement, order } from '../../fixtures/demo/erp.ts'
+import { movement, MOVEMENT_CLASS, order } from '../../fixtures/demo/erp.ts'
 import { refusal } from '../../fixtures/demo/erp-systems.ts'
 import { issueDemoKey } from '../../harness/access/keys.ts'
 import { ModelFault } from '../../harness/agent/model.ts'
@@ -99,6 +99,21 @@ t.test('after a 502 nothing is resent until a look-up shows it absent, and never
   t.equal(blind.warehouse.arrivals().length, 1)
 })
 
+t.test('amid thousands of others, a message is resent unless a far later one for the same article went through', async t => {
+  const rig = await erpRig(t, { expectations: [], messageKinds: [{ className: MOVEMENT_CLASS, idField: 'Sku', keyFields: ['Warehouse'] }] })
+  rig.warehouse.behave(refusal(503, {}))
+  for (const Warehouse of ['W-A', 'W-B']) rig.send(movement(`S-${Warehouse}`, { Warehouse }))
+  await rig.sandbox.settle()
+  rig.warehouse.behave({ kind: 'accept' })
+  rig.namespace.enable('To_ERP', false)
+  for (let index = 0; index < 600; index++) rig.send(order(`O-${index}`, 'C'))
+  await rig.sandbox.advance(5000)
+  rig.send(movement('S-LATER', { Warehouse: 'W-A' }))
+  await rig.run(30, 10)
+  t.same(heldAt(rig.warehouse).map(({ id }) => id), ['S-LATER', 'S-W-B'])
+  t.match(await rig.incidentOf('S-W-A'), { status: 'escalated', messages: [{ state: 'held', why: /could undo it/ }, { state: 'delivered' }] })
+})
+
 t.test('a message that somebody resent by hand is not resent again', async t => {
   const rig = await erpRig(t)
   await busyFor(rig, ['S-100'])
@@ -130,6 +145,15 @@ t.test('an unavailable model means escalation', async t => {
   rig.send(movement('SKU-999'))
   await rig.run(4)
   t.match(await rig.incidents(), [{ status: 'escalated', cause: 'content_refused', decision: { why: /It is down/ } }])
+})
+
+t.test('the API masks an incident\'s id, reply and patch', async t => {
+  const rig = await erpRig(t, { plainFields: [] })
+  rig.send(order('Zyx-1', 'C', { ShipDate: '21/11/2026' }))
+  await rig.run(4)
+  const { incidentId, decision } = await rig.incidentOf('Zyx-1')
+  t.equal(decision.action, 'fix')
+  t.notMatch(JSON.stringify(await rig.call('incidents.show', { incidentId }, viewer, { reveal: false })), /Zyx|21\/11|11-21/)
 })
 
 t.test('one inbox: a person\'s run is in it, with paging, owners, a masked hand-over and retention', async t => {

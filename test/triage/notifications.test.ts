@@ -17,7 +17,8 @@ async function listeners (t) {
     authOptional: true,
     disableReverseLookup: true,
     disabledCommands: ['STARTTLS'],
-    onData: async (stream, { envelope }, done) => done(null, String(heard.mails.push({ to: envelope.rcptTo[0].address, text: await text(stream) })))
+    onData: async (stream, { envelope }, done) =>
+      done(null, String(heard.mails.push({ to: envelope.rcptTo[0].address, text: await text(stream) })))
   })
   await Promise.all([once(web, 'listening'), once(smtp.listen(0, '127.0.0.1'), 'listening')])
   t.teardown(() => { web.close().closeAllConnections(); smtp.close() })
@@ -27,7 +28,7 @@ async function listeners (t) {
 
 t.test('a storm is told once when it starts and once when it ends', async t => {
   const { heard, notifications } = await listeners(t)
-  const rig = await erpRig(t, { config: { notifications } })
+  const rig = await erpRig(t, { name: 'erp', config: { notifications } })
   for (let index = 0; index < 3; index++) {
     rig.send(order(`A-10${index}`, 'C', { Currency: 'eur' }))
     await rig.run(30, 15)
@@ -39,7 +40,7 @@ t.test('a storm is told once when it starts and once when it ends', async t => {
 
 t.test('an urgent one goes masked to the contact on duty, and repeats until it is acknowledged', async t => {
   const { heard, notifications } = await listeners(t)
-  const rig = await erpRig(t, { config: { notifications }, plainFields: [] })
+  const rig = await erpRig(t, { name: 'erp', config: { notifications }, plainFields: [] })
   const contacts = [{ name: 'Nights', email: 'nights@example.test', hours: { from: '20:00', to: '08:00' } }, { name: 'Days', email: 'days@example.test' }]
   await rig.call('interfaces.set', { item: 'To_Warehouse', contacts })
   rig.send(movement('Xanthippe-77'))
@@ -55,7 +56,7 @@ t.test('an urgent one goes masked to the contact on duty, and repeats until it i
 
 t.test('a channel that fails is tried again after a restart, and the other is not written to twice', async t => {
   const { heard, notifications } = await listeners(t)
-  const rig = await erpRig(t, { config: { notifications } })
+  const rig = await erpRig(t, { name: 'erp', config: { notifications } })
   heard.status = 500
   rig.send(movement('SKU-999'))
   await rig.run(30, 15)
@@ -66,9 +67,17 @@ t.test('a channel that fails is tried again after a restart, and the other is no
   t.same([heard.posts.length, heard.mails.length], [1, 1])
 })
 
+t.test('the demo wakes nobody', async t => {
+  const { heard, notifications } = await listeners(t)
+  const rig = await erpRig(t, { config: { notifications } })
+  rig.send(movement('SKU-999'))
+  await rig.run(4)
+  t.same([(await rig.incidents()).length, heard.posts, heard.mails], [1, [], []])
+})
+
 t.test('mail is not sent in the clear unless that is asked for', async t => {
   const { heard, notifications } = await listeners(t)
-  const rig = await erpRig(t, { config: { notifications: { email: { ...notifications.email, security: undefined } } } })
+  const rig = await erpRig(t, { name: 'erp', config: { notifications: { email: { ...notifications.email, security: undefined } } } })
   rig.send(movement('SKU-999'))
   await rig.run(4)
   t.same(heard.mails, [])

@@ -99,7 +99,8 @@ t.test('a reply only points at a field', async t => {
 t.test('Retry-After is a minimum, in seconds or as a date', async t => {
   t.equal(waitSecondsOf('Fri, 20 Nov 2026 08:02:00 GMT', '2026-11-20T08:00:00.000Z'), 120)
   t.equal(waitSecondsOf('Fri, 20 Nov 2026 07:00:00 GMT', '2026-11-20T08:00:00.000Z'), 0)
-  t.same([[0, 0], [0, 30], [1, 30], [9, 0]].map(([resends, waitSeconds]) => retryDelaySeconds({ resends, waitSeconds }, rules)), [10, 30, 40, 3600])
+  t.same([[0, 0], [0, 30], [1, 30], [9, 0]].map(([resends, waitSeconds]) => retryDelaySeconds({ resends, waitSeconds }, rules)),
+    [10, 30, 40, 3600])
 })
 
 t.test('replies are alike only in what the message itself supplied', async t => {

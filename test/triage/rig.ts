@@ -12,29 +12,30 @@ import { startDueWork } from '../../harness/triage/work.ts'
 import { temporaryHome } from '../support/home.ts'
 import { approver } from '../support/service.ts'
 
-const NAME = 'demo-site'
 const OPERATIONS: Operation[] = [...incidentOperations, ...watchOperations]
 
 export const newSandbox = () => startSandbox({ clock: virtualClock('2026-11-20T08:00:00Z') })
 
 /** The demo's ERP under a service. `policy` and `watch` are laid over the demo's, and other settings replace its own. */
-export async function erpRig (t, { policy = {}, watch = {}, config = undefined, model = false as any, ...settings } = {} as any) {
+export async function erpRig (t, { policy = {}, watch = {}, config, model, name, ...settings } = {} as any) {
   const sandbox = await newSandbox()
   t.teardown(() => sandbox.stop())
   const erp = await deployErp(sandbox)
-  const connection = { ...erp.connection, policy: { ...erp.connection.policy, ...policy }, watch: { ...erp.connection.watch, ...watch }, ...settings }
-  return Object.assign(rigOver(t, sandbox, connection, { config, model }), erp)
+  const connection = {
+    ...erp.connection, policy: { ...erp.connection.policy, ...policy }, watch: { ...erp.connection.watch, ...watch }, ...settings
+  }
+  return Object.assign(rigOver(t, sandbox, connection, { config, model, name }), erp)
 }
 
 /** A service that watches one production and keeps the sandbox's virtual time. */
-export function rigOver (t, sandbox, connection, { config = undefined, model = false as any } = {}) {
+export function rigOver (t, sandbox, connection, { config = undefined, model = false as any, name = 'demo-site' } = {}) {
   const home = temporaryHome(config)
   let passing = Promise.resolve()
   const pass = (ms: number) => (passing = passing.then(() => sandbox.advance(ms)))
   const clock = { now: () => sandbox.clock.now(), sleep: pass }
-  const open = () => openService({ home, clock, model, logLevel: 'silent', demo: { connections: { [NAME]: connection }, examples: [], play: async () => [] } })
-  const call = (name: string, input = {}, caller: any = approver, options = { reveal: true }): Promise<any> =>
-    invoke(rig.service, caller, OPERATIONS.find(operation => operation.name === name)!, input, options)
+  const open = () => openService({ home, clock, model, logLevel: 'silent', demo: { connections: { [name]: connection }, examples: [], play: async () => [] } })
+  const call = (called: string, input = {}, caller: any = approver, options = { reveal: true }): Promise<any> =>
+    invoke(rig.service, caller, OPERATIONS.find(operation => operation.name === called)!, input, options)
   const rig = {
     sandbox,
     home,
@@ -52,7 +53,7 @@ export function rigOver (t, sandbox, connection, { config = undefined, model = f
       }
     },
     async poll () {
-      await poll(rig.service, NAME, rig.service.config.connections[NAME]!, rig.service.closing)
+      await poll(rig.service, name, rig.service.config.connections[name]!, rig.service.closing)
       return watchStatus(rig.service)[0]!.load
     },
     /** Oldest first, in full. */

@@ -26,10 +26,12 @@ t.test('a header that fails long after the cursor passed it is found, once, acro
 t.test('a header that changes with no log row is found by the sweep, and one committed late in its gap', async t => {
   const rig = await hl7Rig(t)
   for (const id of ['M1', 'M2', 'M3']) await rig.send(id)
+  await rig.call('interfaces.set', { item: 'Router', limits: [{ allowUnrouted: true }] })
   const [first, second] = rig.headers().filter(row => row.TargetConfigName === 'Lab').map(row => row.ID)
-  rig.namespace.rows('UPDATE "Ens.MessageHeader" SET ID = -ID, Status = 8 WHERE ID = ?', second)
-  await rig.run(5, 5)
-  rig.namespace.rows('UPDATE "Ens.MessageHeader" SET ID = -ID WHERE ID < 0')
+  rig.namespace.rows('UPDATE "Ens.MessageHeader" SET ID = -ID, SessionId = -SessionId, Status = 8 WHERE ID = ?', second)
+  await rig.run(20, 10)
+  t.same(await seen(rig), [])
+  rig.namespace.rows('UPDATE "Ens.MessageHeader" SET ID = -ID, SessionId = -SessionId WHERE ID < 0')
   await rig.run(5, 5)
   t.same(await seen(rig), ['failed Lab escalated 1'])
   rig.namespace.suspend(first)
@@ -68,8 +70,25 @@ t.test('an unrouted message is found; a filtered one, or one at a router that ma
 t.test('what a service could not take in is found', async t => {
   const rig = await hl7Rig(t)
   rig.namespace.transmit('In', '\vnot a message\x1c\r')
+  rig.namespace.transmit('In', '\vnor is this\x1c\r')
+  rig.namespace.dropFile('In', 'empty.hl7', '')
   await rig.run(5, 5)
-  t.same(await seen(rig), ['intake-error In escalated 0'])
+  t.match(await rig.incidents(), { length: 2, 0: { kind: 'intake-error', title: /discarded data/ }, 1: { title: /could not take/ } })
+})
+
+t.test('an alert of the site\'s own is an incident; one for a blip that native retries covered is not, nor is a trial', async t => {
+  const rig = await hl7Rig(t, { operation: { AlertOnError: 1 } })
+  await rig.lab.close()
+  const sessionId = await rig.send('M1', 6000)
+  await rig.run(1, 1)
+  await rig.lab.open()
+  rig.namespace.tryCandidate(sessionId, ruleClass('Site.Rule', [{ name: 'None', clauses: [{ when: '0', send: [{ target: 'Web' }] }] }]))
+  await rig.run(30, 10)
+  t.ok(rig.logs('alert').length > 0)
+  t.same(await seen(rig), [])
+  rig.namespace.rows('UPDATE "Ens_Util.Log" SET ID = ID + 1000, Text = \'QueueCountAlert: 100 are waiting\', SessionId = NULL WHERE Type = 6')
+  await rig.run(5, 5)
+  t.same(await seen(rig), ['alert Lab escalated 0'])
 })
 
 t.test('an ageing queue, a silent interface and a stopped production are raised once, and clear', async t => {

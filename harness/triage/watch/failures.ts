@@ -1,6 +1,6 @@
 import { readError, type ErrorText } from '../../../production/model/errors.ts'
 import type { MessageKind } from '../../../production/model/evidence.ts'
-import { identityOf } from '../../../production/model/identity.ts'
+import { identityOf, idFieldOf } from '../../../production/model/identity.ts'
 import type { Body, Header, LogRow } from '../../../production/model/records.ts'
 import { answerOf, describeAnswer, type Answer, type AnswerKind } from '../../../verifier/answer.ts'
 import { isResend, requestInHand } from '../../../verifier/session.ts'
@@ -45,6 +45,7 @@ export function failuresIn (session: Session, kinds: MessageKind[], policy: Poli
       errorText: text,
       at,
       key,
+      keyField: body && idFieldOf(body, kinds),
       message: {
         topic: 'failure',
         originalId,

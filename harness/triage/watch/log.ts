@@ -1,6 +1,6 @@
-import { readError } from '../../../production/model/errors.ts'
 import type { LogRow, Reading } from '../../../production/model/records.ts'
-import { kindOf } from '../../../verifier/answer.ts'
+import { kindOf, withError } from '../../../verifier/answer.ts'
+import { isFraming } from '../../../verifier/intake.ts'
 import { fileSightings } from '../intake.ts'
 import { gistOf, type Sighting } from '../sighting.ts'
 import type { Round } from './round.ts'
@@ -25,13 +25,19 @@ export async function readNewLog (round: Round, reading: Reading): Promise<void>
   } while (round.mayUse(0.6))
 }
 
-function sightingsOf ({ type, item, sessionId, text, time }: LogRow, services: Set<string>): Sighting[] {
-  if (type === 'warning' || (type === 'error' && (sessionId !== null || !services.has(item)))) return []
-  const error = readError(text)
+function sightingsOf (row: LogRow, services: Set<string>): Sighting[] {
+  const { type, item, sessionId, text, time } = row
+  if (type !== 'alert' && (sessionId !== null || !services.has(item))) return []
+  const { error } = withError(row)
+  const seen = { item, errorText: text, at: time }
+  // The parser throws away what is not framed as it expects, with a mere warning.
+  if (type !== 'alert' && isFraming(withError(row))) {
+    return [{ ...seen, kind: 'intake-error', traits: ['framing'], title: `${item} discarded data that was not framed as it expects` }]
+  }
+  if (type === 'warning') return []
   const coded = error.codes.length > 0 || error.ack !== null
   // An alert that repeats a message's error waits, with that message, for the native retries.
   if (coded && sessionId !== null) return []
-  const seen = { item, errorText: text, at: time }
   if (type === 'alert' && !(coded && services.has(item))) return [{ ...seen, kind: 'alert', traits: [gistOf(text)], title: `${item} raised an alert` }]
   // A sender that stays connected and says nothing has lost nothing.
   if (type === 'alert' || kindOf(error) === 'no-reply') return []

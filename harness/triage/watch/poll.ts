@@ -56,6 +56,7 @@ export async function poll (service: Service, name: string, connection: Connecti
 async function look (service: Service, name: string, connection: Connection, meter: Meter): Promise<Condition[]> {
   const { round, reading } = await openRound(service, name, connection, meter)
   const { cursor } = round
+  if (!loadCursor(service.ledger, name)) await begin(round, shifted(round.now, -connection.watch.lookBackMinutes * 60_000))
   if (cursor.sweep.afterId === null && service.clock.now() >= cursor.sweep.dueMs) await refresh(round)
   await recheckHeaders(round)
   const current = await readNewHeaders(round)
@@ -65,7 +66,7 @@ async function look (service: Service, name: string, connection: Connection, met
   return await conditionsOf(round, reading, connection.watch.queueAgeSeconds, current)
 }
 
-/** Reads the server's clock and state, and finds or makes the cursor. */
+/** Reads the server's clock and state, and the cursor. It saves nothing. */
 export async function openRound (
   service: Service, name: string, connection: Connection, meter: Meter = { statements: () => 0, rows: 0, behind: false }
 ): Promise<{ round: Round, reading: Reading }> {
@@ -100,7 +101,6 @@ export async function openRound (
       return rows
     }
   }
-  if (!kept) await begin(round, shifted(round.now, -connection.watch.lookBackMinutes * 60_000))
   return { round, reading }
 }
 

@@ -27,7 +27,9 @@ export async function takeReport (service: Service, report: Report, signal: Abor
   if (report.sessionId === undefined && key === undefined) return file()
 
   const { round } = await openRound(service, name, connection)
-  const [found] = report.sessionId === undefined && key ? await findMessages(round.source, [key], { kinds: round.intent.messageKinds, signal }) : []
+  const [found] = report.sessionId === undefined && key
+    ? await findMessages(round.source, [key], { kinds: round.intent.messageKinds, signal })
+    : []
   const id = report.sessionId ?? found?.matches[0]?.sessionId
   const [inbound] = id === undefined ? [] : (await round.source.headers({ sessionIds: [id], limit: 1 })).rows
   if (!inbound) return file()

@@ -1,8 +1,9 @@
 import type { Definitions } from '../../../production/model/definitions/types.ts'
 import type { Expectation } from '../../../production/model/evidence.ts'
-import { identityOf } from '../../../production/model/identity.ts'
+import { identityOf, idFieldOf } from '../../../production/model/identity.ts'
 import { intendedTargets } from '../../../production/model/intent.ts'
 import { bodyRef, type Header, type LogRow, type RuleLogRow } from '../../../production/model/records.ts'
+import { isTrial } from '../../../production/model/replay.ts'
 import { bodiesOf } from '../../../production/read/bodies.ts'
 import { shifted } from '../../../production/read/cells.ts'
 import { distinct } from '../../../production/read/reads.ts'
@@ -44,12 +45,13 @@ export async function examine (round: Round, suspects: Suspect[], lookups: () =>
   }
   const headers = Map.groupBy(round.rowsOf(read, 'message headers'), header => header.sessionId)
   const bare = suspects.map(({ id, logged }) => {
-    const own = headers.get(id) ?? []
+    const own = headers.get(id)?.some(isTrial) ? [] : headers.get(id) ?? []
     const requests = own.filter(header => header.type === 'request' && header.target !== 'Ens.Alert')
     const troubled = requests.filter(header => hasFailed(header) || (logged === 1 && header.targetType === 'operation' && header.status === 'completed'))
     return { id, logged, headers: own, requests, troubled, deadEnd: deadEndOf(round, requests), unmet: unmetIn(round, id, requests) }
   })
-  const inbound = bare.filter(({ deadEnd, unmet }) => deadEnd ?? unmet.some(({ dueAt }) => dueAt <= round.now)).flatMap(({ requests }) => requests[0] ?? [])
+  const inbound = bare.filter(({ deadEnd, unmet }) => deadEnd ?? unmet.some(({ dueAt }) => dueAt <= round.now))
+    .flatMap(({ requests }) => requests[0] ?? [])
   const troubled = bare.flatMap(session => session.troubled)
   const [bodies, logs, ruleLogs, definitions] = await Promise.all([
     bodiesOf(source, [...troubled, ...inbound]),
@@ -71,7 +73,8 @@ export async function examine (round: Round, suspects: Suspect[], lookups: () =>
         noteResent(ledger, connection, { originalId: originalOf(resend), headerId: resend.id }, rules)
       }
       const unrouted = deadEnd ? unroutedIn(round, session, deadEnd, ruleLogs.rows) : []
-      return [...failuresIn(session, intent.messageKinds, rules), ...unrouted.length > 0 ? unrouted : missedIn(round, session, unmet, definitions)]
+      const astray = unrouted.length > 0 ? unrouted : missedIn(round, session, unmet, definitions)
+      return [...failuresIn(session, intent.messageKinds, rules), ...astray]
     })
     return fileSightings(ledger, connection, sightings.toSorted((a, b) => (a.message?.headerId ?? 0) - (b.message?.headerId ?? 0)), rules)
   })
@@ -113,11 +116,12 @@ function unroutedIn (round: Round, session: Session, router: Header, ruleLogs: R
   return [{
     kind: 'unrouted',
     item: router.target,
-    traits: [router.source, identity?.type ?? router.bodyClass],
+    traits: [router.source, router.bodyClass, identity?.type ?? null],
     title: `${router.target} sent a message from ${router.source} nowhere`,
     errorText: '',
     at,
     key: identity?.id,
+    keyField: body && idFieldOf(body, round.intent.messageKinds),
     message: unsent('unrouted', router)
   }]
 }
@@ -151,19 +155,22 @@ function missedIn (round: Round, session: Session, unmet: Unmet[], definitions: 
     const message = body && { content: body, className: inbound.bodyClass, source: inbound.source, cut: body.cut, localTime }
     const intended = when === undefined
       ? { targets: [target], certain: true }
-      : message && definitions ? intendedTargets({ ...intent, expectations: [expectation] }, message, definitions) : { targets: [], certain: false }
+      : message && definitions
+        ? intendedTargets({ ...intent, expectations: [expectation] }, message, definitions)
+        : { targets: [], certain: false }
     if (intended.certain && intended.targets.length === 0) return []
     const went = distinct(session.requests.filter(header => header.targetType === 'operation').map(header => header.target)).sort()
     return [{
       kind: 'missed-expectation',
       item: target,
-      traits: [name, intended.certain, waiting, waiting ? [] : went],
+      traits: [name, inbound.bodyClass, intended.certain, waiting, waiting ? [] : went],
       title: intended.certain
         ? `A message ${waiting ? 'is late for' : 'did not reach'} ${target} (expectation: ${name})`
         : `A message did not reach ${target}, and whether it should have cannot be told (expectation: ${name})`,
       errorText: '',
       at: dueAt,
       key: body && identityOf(body, intent.messageKinds).id,
+      keyField: body && idFieldOf(body, intent.messageKinds),
       message: unsent(`expected:${target}`, inbound)
     }]
   })

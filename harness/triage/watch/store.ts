@@ -42,8 +42,9 @@ export const saveCursor = (ledger: Ledger, connection: string, cursor: Cursor): 
 export const savePulse = (ledger: Ledger, connection: string, pulse: Pulse): void => saveMark(ledger, `pulse:${connection}`, pulse)
 
 export function loadPulse (ledger: Ledger, connection: string): Pulse {
+  const last = { statements: 0, rows: 0, ms: 0 }
   return readMark<Pulse>(ledger, `pulse:${connection}`) ??
-    { triedMs: 0, polledMs: null, failingSinceMs: null, problem: null, behind: false, last: { statements: 0, rows: 0, ms: 0 }, minute: [], conditions: {} }
+    { triedMs: 0, polledMs: null, failingSinceMs: null, problem: null, behind: false, last, minute: [], conditions: {} }
 }
 
 /** What one connection's watcher must come back to. */
