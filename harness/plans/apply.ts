@@ -51,14 +51,18 @@ export async function applyPlan (service: Service, planId: string, options: Appl
     }
     const record = loadPlan(service.ledger, planId, options.digest)
     if (record.outcome && record.status !== 'applying') return record
-    const work = record.outcome ? reconcile(service, record, options.actor) : begin(service, record, { ...options, signal: AbortSignal.any([signal, lease.lost]) })
+    const work = record.outcome
+      ? reconcile(service, record, options.actor)
+      : begin(service, record, { ...options, signal: AbortSignal.any([signal, lease.lost]) })
     service.detach(Promise.allSettled([work]))
     await work
     return loadPlan(service.ledger, planId)
   }
 }
 
-async function begin (service: Service, record: PlanRecord, { actor, signal, progress }: ApplyOptions & { signal: AbortSignal }): Promise<void> {
+async function begin (
+  service: Service, record: PlanRecord, { actor, signal, progress }: ApplyOptions & { signal: AbortSignal }
+): Promise<void> {
   const { plan, planId } = record
   requireApproval(service, record)
   const connection = writable(service, plan.connection, plan.origin)
@@ -89,7 +93,9 @@ async function begin (service: Service, record: PlanRecord, { actor, signal, pro
 }
 
 /** Makes one step's write. It answers with the reason to make no more. */
-async function dispatch (applying: Applying, atelier: Atelier, index: number, signal: AbortSignal): Promise<{ code: string, message: string } | undefined> {
+async function dispatch (
+  applying: Applying, atelier: Atelier, index: number, signal: AbortSignal
+): Promise<{ code: string, message: string } | undefined> {
   const { service, production, record } = applying
   const { planId, plan } = record
   const step = plan.steps[index]!
@@ -135,7 +141,9 @@ function consumeApproval (service: Service, planId: string, actor: string): Outc
       result: 'applying',
       code: null,
       message: '',
-      steps: record.plan.steps.map((_, index) => ({ state: index === 0 ? 'claimed' : 'waiting', code: null, message: '', headerId: null, delivery: null })),
+      steps: record.plan.steps.map((_, index) => ({
+        state: index === 0 ? 'claimed' : 'waiting', code: null, message: '', headerId: null, delivery: null
+      })),
       verification: null,
       appliedBy: actor,
       startedAt: timeOf(clock),
@@ -152,8 +160,11 @@ function consumeApproval (service: Service, planId: string, actor: string): Outc
 }
 
 /** Plans the step again. Its write must come out the same, and a resend may fail no check that its approver did not see fail. */
-async function requireFresh (production: Production, { plan: { change, steps } }: PlanRecord, planned: Step, signal: AbortSignal): Promise<void> {
-  const stale = (why: string): Refusal => new Refusal('plan_stale', `The production has changed since the plan was made. ${why} Plan again.`)
+async function requireFresh (
+  production: Production, { plan: { change, steps } }: PlanRecord, planned: Step, signal: AbortSignal
+): Promise<void> {
+  const stale = (why: string): Refusal =>
+    new Refusal('plan_stale', `The production has changed since the plan was made. ${why} Plan again.`)
   const { write } = planned
   let fresh: Step | undefined
   try {
@@ -170,5 +181,7 @@ async function requireFresh (production: Production, { plan: { change, steps } }
   const seen = failed(planned.checks)
   const unseen = failed(fresh.checks).find(check => !seen.some(({ claim, outcome, evidence }) =>
     claim === check.claim && outcome === check.outcome && check.evidence.every(ref => evidence.includes(ref))))
-  if (unseen) throw new Refusal('risk_not_accepted', `A risk has arisen since the plan was made, so plan again. ${unseen.risk}: ${unseen.detail}`)
+  if (unseen) {
+    throw new Refusal('risk_not_accepted', `A risk has arisen since the plan was made, so plan again. ${unseen.risk}: ${unseen.detail}`)
+  }
 }

@@ -25,7 +25,9 @@ export interface KeyApproval {
 const OPEN: PlanStatus[] = ['planned', 'approved', 'exported']
 
 /** A key is spent only when the approval is given: every other refusal comes first and leaves it usable. */
-export function approveByKey (service: Service, { planId, operator, key, digest, accept = [], note = '', lifeSeconds }: KeyApproval): PlanRecord {
+export function approveByKey (
+  service: Service, { planId, operator, key, digest, accept = [], note = '', lifeSeconds }: KeyApproval
+): PlanRecord {
   const { ledger } = service
   const spending = ledger.transaction(() => {
     const record = approvable(service, planId, accept, digest)
@@ -48,7 +50,9 @@ export function approveByPolicy (service: Service, { planId, policy }: { planId:
   try {
     ledger.transaction(() => {
       const record = approvable(service, planId, [])
-      if (!('headers' in record.plan.change)) throw new Refusal('person_needed', 'Only a person may approve a change to the production itself.')
+      if (!('headers' in record.plan.change)) {
+        throw new Refusal('person_needed', 'Only a person may approve a change to the production itself.')
+      }
       writable(service, record.plan.connection, record.plan.origin)
       grant(service, record, { by: policy, via: 'policy', accepted: [], note: '' })
     })
@@ -74,7 +78,9 @@ export function withdrawPlan ({ ledger }: Service, planId: string, actor: string
 }
 
 /** A person has looked at a plan in review, and says what they found or did. */
-export function resolvePlan ({ ledger, clock }: Service, { planId, actor, note }: { planId: string, actor: string, note: string }): PlanRecord {
+export function resolvePlan (
+  { ledger, clock }: Service, { planId, actor, note }: { planId: string, actor: string, note: string }
+): PlanRecord {
   if (note.trim() === '') throw new InputError('Say in a note what you found or did.')
   return ledger.transaction(() => {
     const { status, outcome } = loadPlan(ledger, planId)
@@ -89,7 +95,8 @@ export function resolvePlan ({ ledger, clock }: Service, { planId, actor, note }
 /** Two people can be told apart only by their names as operators. */
 export function requireNamedPlanner ({ config, ledger }: Service, connection: string, name: string): void {
   if (config.connections[connection]?.plans.separateApprover && !operatorNamed(ledger, name)) {
-    throw new Refusal('planner_unnamed', `On ${connection} planner and approver must differ, so plan as an operator: sign in by name, or add --operator.`)
+    throw new Refusal('planner_unnamed',
+      `On ${connection} planner and approver must differ, so plan as an operator: sign in by name, or add --operator.`)
   }
 }
 
@@ -109,7 +116,8 @@ function approvable ({ ledger }: Service, planId: string, accept: Risk[], digest
 }
 
 function grant (
-  { ledger, clock }: Service, { planId, digest }: PlanRecord, given: Pick<Approval, 'by' | 'via' | 'accepted' | 'note'>, lifeSeconds = APPROVAL_SECONDS
+  { ledger, clock }: Service, { planId, digest }: PlanRecord, given: Pick<Approval, 'by' | 'via' | 'accepted' | 'note'>,
+  lifeSeconds = APPROVAL_SECONDS
 ): void {
   const expiresAt = new Date(clock.now() + Math.min(lifeSeconds, APPROVAL_SECONDS) * 1000).toISOString()
   saveApproval(ledger, planId, { ...given, digest, approvedAt: timeOf(clock), expiresAt, epoch: ledger.epoch() })

@@ -28,7 +28,9 @@ const POLL_MS_MAX = 1000
 const HEADERS_MAX = 1000
 
 /** Waits, for as long as the connection allows, until a request and what followed from it have ended. */
-export async function awaitEnd ({ clock }: Service, production: Production, sessionId: number, headerId: number, signal?: AbortSignal): Promise<void> {
+export async function awaitEnd (
+  { clock }: Service, production: Production, sessionId: number, headerId: number, signal?: AbortSignal
+): Promise<void> {
   let leftMs = settingsOf(production).confirmSeconds * 1000
   for (let pauseMs = POLL_MS_MIN; leftMs > 0 && !signal?.aborted; leftMs -= pauseMs, pauseMs = Math.min(pauseMs * 2, POLL_MS_MAX)) {
     const { rows } = await production.verifierSource.headers({ sessionIds: [sessionId], afterId: headerId - 1, limit: HEADERS_MAX })
@@ -41,13 +43,16 @@ export async function arrivalAfter (production: Production, sessionId: number, h
   const { rows } = await production.verifierSource.headers({ sessionIds: [sessionId], afterId: headerId - 1, limit: HEADERS_MAX })
   const moving = following(rows, headerId).filter(isUnfinished)
   if (moving.length > 0) {
-    const why = `Message ${moving[0]?.id} is still ${moving[0]?.status === 'delivered' ? 'being tried by' : 'waiting for'} ${moving[0]?.target}.`
+    const why =
+      `Message ${moving[0]?.id} is still ${moving[0]?.status === 'delivered' ? 'being tried by' : 'waiting for'} ${moving[0]?.target}.`
     return { ended: false, delivery: 'unknown', absent: false, why, targets: [], evidence: moving.map(({ ref }) => ref), requests: [] }
   }
   const evidence = await readEvidence(production, { sessionId, id: null, window: null }, { reader: 'verifier', signal })
   const requests = following(evidence.session.headers.rows, headerId)
   const levels = await Promise.all(hopsOf(evidence).filter(hop => requests.includes(hop.header)).map(async hop => {
-    const own = hop.id === null || hop.receipt?.id === hop.id ? hop.receipt : (await production.receipts([hop.item], hop.id, signal)).rows[0]
+    const own = hop.id === null || hop.receipt?.id === hop.id
+      ? hop.receipt
+      : (await production.receipts([hop.item], hop.id, signal)).rows[0]
     return levelOf(evidence, hop, own)
   }))
   const least = levels.toSorted((a, b) => DELIVERIES.indexOf(a.level) - DELIVERIES.indexOf(b.level))[0]
@@ -84,6 +89,8 @@ function levelOf (evidence: Evidence, hop: Hop, receipt: Receipt | undefined) {
   if (!receipt || own.level === 'refused' || own.level === 'not-sent') return own
   const by = (level: Delivery, why: string) => ({ ...own, level, why, evidence: [...own.evidence, receipt.ref] })
   if (receipt.status === 'held') return by('received', 'By its own records, the destination holds it.')
-  if (receipt.status === 'rejected' && (receipt.time ?? hop.header.created) >= hop.header.created) return by('refused', 'By its own records, the destination rejected it.')
+  if (receipt.status === 'rejected' && (receipt.time ?? hop.header.created) >= hop.header.created) {
+    return by('refused', 'By its own records, the destination rejected it.')
+  }
   return receipt.status === 'unknown' ? own : { ...by(own.level, `${own.why} The destination's own records do not hold it.`), absent: true }
 }

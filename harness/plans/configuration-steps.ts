@@ -14,11 +14,13 @@ import type { Step } from './plan.ts'
 /** Settings of IRIS's own hosts. Any other that no item shows must be placed by the person who plans. */
 const HOST_SETTINGS = new Set([
   'PoolSize', 'RetryInterval', 'FailureTimeout', 'ReplyCodeActions', 'NoFailWhileDisconnected', 'AlertOnError', 'AlertRetryGracePeriod',
-  'QueueCountAlert', 'QueueWaitAlert', 'InactivityTimeout', 'ArchiveIO', 'Validation', 'BadMessageHandler', 'AlertOnBadMessage', 'RuleLogging',
-  'ActOnTransformError', 'ActOnValidationError', 'MessageSchemaCategory', 'BusinessRuleName', 'TargetConfigNames', 'GetReply', 'Framing', 'AckMode'
+  'QueueCountAlert', 'QueueWaitAlert', 'InactivityTimeout', 'ArchiveIO', 'Validation', 'BadMessageHandler', 'AlertOnBadMessage',
+  'RuleLogging', 'ActOnTransformError', 'ActOnValidationError', 'MessageSchemaCategory', 'BusinessRuleName', 'TargetConfigNames',
+  'GetReply', 'Framing', 'AckMode'
 ])
 const ADAPTER_SETTINGS = new Set([
-  'IPAddress', 'Port', 'HTTPServer', 'HTTPPort', 'URL', 'Credentials', 'SSLConfig', 'ConnectTimeout', 'ResponseTimeout', 'StayConnected', 'FilePath'
+  'IPAddress', 'Port', 'HTTPServer', 'HTTPPort', 'URL', 'Credentials', 'SSLConfig', 'ConnectTimeout', 'ResponseTimeout', 'StayConnected',
+  'FilePath'
 ])
 const LIFE_CYCLE = {
   start: { from: ['stopped', 'suspended'], after: 'running' },
@@ -33,7 +35,15 @@ export async function settingStep (source: Source, { item: name, setting, to, ta
   requireSettable(definitions, item, setting, to)
   const was = ownValue(item, setting)
   if (was === to) throw new Refusal('no_change', `${setting} of ${name} is already so.`)
-  const write: SettingWrite = { kind: 'setting', item: name, target: targetOf(definitions, item, setting, target), setting, was, to, revision: revisionOf(definitions) }
+  const write: SettingWrite = {
+    kind: 'setting',
+    item: name,
+    target: targetOf(definitions, item, setting, target),
+    setting,
+    was,
+    to,
+    revision: revisionOf(definitions)
+  }
   const inForce = (each: Definitions): string | null => effectiveSetting(each, name, setting)?.value ?? null
   return {
     title: `${to === null ? 'Remove the item\'s own value of' : 'Change'} ${setting} of ${name}`,
@@ -52,7 +62,9 @@ export async function itemStep (source: Source, action: ItemWrite['action'], nam
     if (enabled === (action === 'enable')) throw new Refusal('no_change', `${name} is already ${action}d.`)
     requireNoWildcard(definitions, name, 'Enabled')
   }
-  const [setting, before, after] = action === 'restart' ? ['jobs', 'the present ones', 'new ones'] : ['Enabled', String(enabled), String(!enabled)]
+  const [setting, before, after] = action === 'restart'
+    ? ['jobs', 'the present ones', 'new ones']
+    : ['Enabled', String(enabled), String(!enabled)]
   return {
     title: `${capitalised(action)} ${name}`,
     differences: [{ kind: 'state', name, setting, before, after }],
@@ -64,7 +76,9 @@ export async function itemStep (source: Source, action: ItemWrite['action'], nam
 export async function productionStep (source: Source, action: ProductionWrite['action']): Promise<Step> {
   const [{ production }, definitions, state] = await Promise.all([source.origin(), source.definitions([]), productionState(source)])
   const { from, after } = LIFE_CYCLE[action]
-  if (!from.includes(state)) throw new Refusal('not_possible', `${production} is ${state}. To ${action} it, it must be ${from.join(' or ')}.`)
+  if (!from.includes(state)) {
+    throw new Refusal('not_possible', `${production} is ${state}. To ${action} it, it must be ${from.join(' or ')}.`)
+  }
   return {
     title: `${capitalised(action)} the production ${production}`,
     differences: [{ kind: 'state', name: production, setting: 'state', before: state, after }],
@@ -75,7 +89,8 @@ export async function productionStep (source: Source, action: ProductionWrite['a
 
 export const productionState = async (source: Source): Promise<string> => (await source.readings([])).rows.at(-1)?.production ?? 'unknown'
 
-export const isEnabled = (definitions: Definitions, item: string): boolean => isOn(effectiveSetting(definitions, item, 'Enabled')?.value ?? '')
+export const isEnabled = (definitions: Definitions, item: string): boolean =>
+  isOn(effectiveSetting(definitions, item, 'Enabled')?.value ?? '')
 
 export const ownValue = (item: Item, setting: string): string | null =>
   setting === 'PoolSize' ? String(item.poolSize) : item.settings.findLast(({ name }) => name === setting)?.value ?? null
@@ -84,8 +99,12 @@ export const ownValue = (item: Item, setting: string): string | null =>
 export function withSetting (definitions: Definitions, { item: name, target, setting }: SettingWrite, value: string | null): Definitions {
   const changed = (item: Item): Item => setting === 'PoolSize'
     ? { ...item, poolSize: Number(value) }
-    : { ...item, settings: [...item.settings.filter(each => each.name !== setting), ...value === null ? [] : [{ target, name: setting, value }]] }
-  const productions = definitions.productions.map(each => ({ ...each, items: each.items.map(item => item.name === name ? changed(item) : item) }))
+    : {
+        ...item,
+        settings: [...item.settings.filter(each => each.name !== setting), ...value === null ? [] : [{ target, name: setting, value }]]
+      }
+  const productions =
+    definitions.productions.map(each => ({ ...each, items: each.items.map(item => item.name === name ? changed(item) : item) }))
   return { ...definitions, productions }
 }
 
@@ -107,30 +126,39 @@ function requireSettable (definitions: Definitions, item: Item, setting: string,
     throw new InputError(`${setting} holds a secret, and a plan is stored and shown. Change it in the Management Portal.`)
   }
   if (to !== null && isMasked(to)) throw new InputError('The new value is masked. Use the value itself.')
-  if (item.settings.filter(({ name }) => name === setting).length > 1) throw new Refusal('not_possible', `${item.name} has ${setting} twice.`)
+  if (item.settings.filter(({ name }) => name === setting).length > 1) {
+    throw new Refusal('not_possible', `${item.name} has ${setting} twice.`)
+  }
   if (setting !== 'PoolSize') return
   if (!/^(0|[1-9]\d{0,3})$/.test(to ?? '')) throw new InputError('PoolSize is a whole number.')
   requireNoWildcard(definitions, item.name, setting)
   if (effectiveSetting(definitions, item.name, setting)?.layer === 'system-default') {
-    throw new Refusal('not_possible', `A system default overrides the PoolSize of ${item.name}, so changing the item's own would do nothing.`)
+    throw new Refusal('not_possible',
+      `A system default overrides the PoolSize of ${item.name}, so changing the item's own would do nothing.`)
   }
 }
 
 /** Where a system default supplies the value, IRIS rewrites that row, and with it every item that the row fits. */
 function requireNoWildcard (definitions: Definitions, item: string, setting: string): void {
   if (definitions.defaults === null) {
-    throw new Refusal('wildcard_default', `The system defaults cannot be read, so a wildcard might carry ${setting} of ${item} to other items.`)
+    throw new Refusal('wildcard_default',
+      `The system defaults cannot be read, so a wildcard might carry ${setting} of ${item} to other items.`)
   }
   const labelled = definitions.defaults.map(each => ({ ...each, value: each.item === '*' || each.production === '*' ? 'shared' : 'own' }))
   if (effectiveSetting({ ...definitions, defaults: labelled }, item, setting)?.value === 'shared') {
-    throw new Refusal('wildcard_default', `${setting} of ${item} comes from a wildcard system default, which would carry the change to other items.`)
+    throw new Refusal('wildcard_default',
+      `${setting} of ${item} comes from a wildcard system default, which would carry the change to other items.`)
   }
 }
 
-function targetOf (definitions: Definitions, item: Item, setting: string, given: SettingWrite['target'] | undefined): SettingWrite['target'] {
-  const shownBy = (items: Item[]): string | undefined => items.flatMap(({ settings }) => settings).find(({ name }) => name === setting)?.target
+function targetOf (
+  definitions: Definitions, item: Item, setting: string, given: SettingWrite['target'] | undefined
+): SettingWrite['target'] {
+  const shownBy = (items: Item[]): string | undefined =>
+    items.flatMap(({ settings }) => settings).find(({ name }) => name === setting)?.target
   const alike = definitions.productions.flatMap(({ items }) => items).filter(({ className }) => className === item.className)
-  const target = shownBy([item]) ?? given ?? shownBy(alike) ?? (HOST_SETTINGS.has(setting) ? 'Host' : ADAPTER_SETTINGS.has(setting) ? 'Adapter' : '')
+  const target =
+    shownBy([item]) ?? given ?? shownBy(alike) ?? (HOST_SETTINGS.has(setting) ? 'Host' : ADAPTER_SETTINGS.has(setting) ? 'Adapter' : '')
   if (target === 'Host' || target === 'Adapter') return target
   throw new InputError(`${item.name} has no setting ${setting} yet. Check the spelling, and say whether it belongs to the Host or the Adapter.`)
 }

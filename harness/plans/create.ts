@@ -77,20 +77,25 @@ export async function replayChange (service: Service, subject: Subject, options:
 async function resolve (service: Service, { connection, change, runId }: Subject): Promise<Resolved> {
   const { ledger } = service
   const run = runId === undefined ? null : loadRun(ledger, runId)
-  if (run && connection !== undefined && connection !== run.connection) throw new InputError(`${runId} was made on ${run.connection}, not ${connection}.`)
+  if (run && connection !== undefined && connection !== run.connection) {
+    throw new InputError(`${runId} was made on ${run.connection}, not ${connection}.`)
+  }
   const parsed = changeSchema.safeParse(change ?? proposalOf(run))
   if (!parsed.success) throw new InputError(z.prettifyError(parsed.error))
   const production = await service.productions.open(run?.connection ?? connection)
   const { kind, instance, namespace, production: name } = await production.verifierSource.origin()
   const origin = { kind, instance, namespace, production: name }
   if (run) requireSameOrigin(run.origin, origin)
-  return { production, origin, change: parsed.data, run, evidence: run && hasEvidence(ledger, run.runId) ? loadEvidence(ledger, run.runId) : null }
+  const evidence = run && hasEvidence(ledger, run.runId) ? loadEvidence(ledger, run.runId) : null
+  return { production, origin, change: parsed.data, run, evidence }
 }
 
 function proposalOf (run: Run | null): Change {
   if (!run) throw new InputError('Name a run, a change, or both.')
   const proposal = run.finding?.proposal
-  if (run.verdict !== 'verified') throw new Refusal('not_verified', `${run.runId} verified nothing, so it proposes no change. You may give one of your own.`)
+  if (run.verdict !== 'verified') {
+    throw new Refusal('not_verified', `${run.runId} verified nothing, so it proposes no change. You may give one of your own.`)
+  }
   if (proposal?.kind === 'edit-rule' || proposal?.kind === 'change-setting') return proposal
   throw new Refusal('no_proposal', `${run.runId} proposes no change. ${run.advice?.next ?? ''}`.trim())
 }
@@ -110,7 +115,9 @@ function summaryOf ({ kind }: Change, steps: Step[]): string {
 
 function undoOf (writes: Write[]): Plan['undo'] {
   const write = writes[0]!
-  if (isLasting(write)) return { possible: true, why: 'A rollback puts the earlier state back. Messages that pass in the meantime stay where they went.' }
+  if (isLasting(write)) {
+    return { possible: true, why: 'A rollback puts the earlier state back. Messages that pass in the meantime stay where they went.' }
+  }
   if (write.kind === 'production' && (write.action === 'start' || write.action === 'stop')) {
     return { possible: true, why: `A rollback ${write.action === 'start' ? 'stops' : 'starts'} it again.` }
   }
@@ -119,5 +126,8 @@ function undoOf (writes: Write[]): Plan['undo'] {
   }
   if (write.kind !== 'message') return { possible: false, why: 'It leaves no earlier state to go back to.' }
   const sent = write.action === 'resend' || write.action === 'resubmit'
-  return { possible: false, why: sent ? 'A message that has been sent cannot be taken back.' : 'The status cannot be put back. The message can still be resent.' }
+  return {
+    possible: false,
+    why: sent ? 'A message that has been sent cannot be taken back.' : 'The status cannot be put back. The message can still be resent.'
+  }
 }

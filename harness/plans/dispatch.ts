@@ -5,6 +5,7 @@ import { timeOf } from '../clock.ts'
 import type { Production } from '../productions.ts'
 import { Refusal } from '../refusal.ts'
 import type { Service } from '../service.ts'
+import { usernameOf } from './credential-step.ts'
 import { STATUS_AFTER } from './message-steps.ts'
 import type { Outcome, PlanRecord, StepOutcome } from './plan.ts'
 import { isLasting, sideShown } from './steps.ts'
@@ -18,7 +19,9 @@ export interface Stop { code: string, message: string }
 /** Names one step to the server. */
 export const ownerOf = (planId: string, index: number): string => `${planId}/${index}`
 
-export function recordStep ({ service: { ledger }, record: { planId }, outcome, actor }: Applying, index: number, news: Partial<StepOutcome>): void {
+export function recordStep (
+  { service: { ledger }, record: { planId }, outcome, actor }: Applying, index: number, news: Partial<StepOutcome>
+): void {
   const step = Object.assign(outcome.steps[index]!, news)
   ledger.transaction(() => {
     if (storedStatus(ledger, planId) !== 'applying') throw new Refusal('taken_over', `Another process has reconciled ${planId}.`)
@@ -32,8 +35,12 @@ export async function readBack (applying: Applying, index: number, answer: Write
   const { production, record } = applying
   const { write } = record.plan.steps[index]!
   const seen = answer.kind !== 'done' || await isShown(production, write, answer.headerId)
-  const result: WriteResult = seen ? answer : { kind: 'unknown', code: 'not_read_back', message: 'The server said that it was done, and its records do not show it.' }
-  const headerId = answer.kind === 'done' ? answer.headerId ?? (write.kind === 'message' && write.action === 'resubmit' ? write.headerId : null) : null
+  const result: WriteResult = seen
+    ? answer
+    : { kind: 'unknown', code: 'not_read_back', message: 'The server said that it was done, and its records do not show it.' }
+  const headerId = answer.kind === 'done'
+    ? answer.headerId ?? (write.kind === 'message' && write.action === 'resubmit' ? write.headerId : null)
+    : null
   recordStep(applying, index, result.kind === 'done'
     ? { state: 'done', code: null, message: 'Made and read back.', headerId }
     : { state: result.kind, code: result.code, message: result.message, headerId })
@@ -46,11 +53,15 @@ export async function readBack (applying: Applying, index: number, answer: Write
  */
 export function conclude (applying: Applying, stop: Stop | undefined, { unattended = false } = {}): void {
   const { service: { ledger, clock }, record: { planId, plan }, outcome, actor } = applying
-  for (const step of outcome.steps) if (step.state === 'claimed') Object.assign(step, { state: 'unknown', code: stop?.code, message: stop?.message })
+  for (const step of outcome.steps) {
+    if (step.state === 'claimed') Object.assign(step, { state: 'unknown', code: stop?.code, message: stop?.message })
+  }
   const made = outcome.steps.filter(({ state }) => state === 'done').length
   const whole = made === outcome.steps.length
   const untouched = made === 0 && !outcome.steps.some(({ state }) => state === 'unknown')
-  outcome.verification = whole ? outcome.verification ?? { state: 'watching', why: 'It has not been verified yet.', targets: [], evidence: [] } : null
+  outcome.verification = whole
+    ? outcome.verification ?? { state: 'watching', why: 'It has not been verified yet.', targets: [], evidence: [] }
+    : null
   const doubt = whole ? doubtAbout(applying, unattended) : stop
   const result = whole && !doubt ? 'applied' : untouched && !unattended ? 'failed' : 'review'
   const count = outcome.steps.length > 1 && !whole ? ` ${made} of its ${outcome.steps.length} steps were made, and no more will be.` : ''
@@ -80,7 +91,9 @@ function markRolledBack ({ service: { ledger }, record, actor }: Applying, planI
 
 export function openReview ({ service: { ledger }, record: { planId, plan }, outcome, actor }: Omit<Applying, 'production'>): void {
   const { connection, incidentId, runId, change } = plan
-  auditPlan(ledger, planId, 'review', actor, { connection, incidentId, runId, headers: 'headers' in change ? change.headers : [], code: outcome.code })
+  auditPlan(ledger, planId, 'review', actor, {
+    connection, incidentId, runId, headers: 'headers' in change ? change.headers : [], code: outcome.code
+  })
 }
 
 /** A resend that the destination plainly refused is an answer for whoever applied it. Any other failure needs a look. */
@@ -91,7 +104,10 @@ function doubtAbout ({ outcome: { verification, steps }, record }: Applying, una
 }
 
 async function isShown (production: Production, write: Write, newId: number | undefined): Promise<boolean> {
-  return write.kind === 'message' ? await messageShows(production, write, newId) : await sideShown(production.verifierSource, write) === 'after'
+  if (write.kind === 'credential') return await usernameOf(production, write.id) === write.username
+  return write.kind === 'message'
+    ? await messageShows(production, write, newId)
+    : await sideShown(production.verifierSource, write) === 'after'
 }
 
 async function messageShows ({ verifierSource: source }: Production, write: MessageWrite, newId: number | undefined): Promise<boolean> {

@@ -10,14 +10,18 @@ export interface WriterCheck { name: string, ok: boolean, detail: string }
 export async function checkWriter (connection: Connection): Promise<WriterCheck[]> {
   const { writer } = connection
   if (!writer) return []
-  if (sharesAccount(connection)) return [{ name: 'write account', ok: false, detail: `${writer.username} also reads. Give reads and writes an account each.` }]
+  if (sharesAccount(connection)) {
+    return [{ name: 'write account', ok: false, detail: `${writer.username} also reads. Give reads and writes an account each.` }]
+  }
   try {
     await using session = await openSession(connection, 'writer')
     const found = await inspect(session.atelier, '')
     const account = { name: 'write account', ok: true, detail: `${writer.username} can sign in.` }
     if (found?.version !== MODULE_VERSION) {
       const has = found ? `has version ${found.version} of the module` : 'lacks the module'
-      return [account, { name: 'module', ok: false, detail: `The namespace ${has}. Install version ${MODULE_VERSION}: see docs/iris-module.md.` }]
+      return [account, {
+        name: 'module', ok: false, detail: `The namespace ${has}. Install version ${MODULE_VERSION}: see docs/iris-module.md.`
+      }]
     }
     return [
       found.mayWrite ? account : { ...account, ok: false, detail: `${writer.username} lacks %Ens_ProductionRun:USE.` },

@@ -15,11 +15,15 @@ export interface Exported { planId: string, fileName: string, patch: string }
  * A plan as a unified diff under its evidence, for source control or a change board. From then on isaiah watches for it to be deployed.
  * The evidence is always masked, and so are lookup entries unless `entries` is `plain`.
  */
-export function exportPlan (service: Service, planId: string, { actor, entries }: { actor: string, entries: 'masked' | 'plain' }): Exported {
+export function exportPlan (
+  service: Service, planId: string, { actor, entries }: { actor: string, entries: 'masked' | 'plain' }
+): Exported {
   const { ledger, mask } = service
   const record = loadPlan(ledger, planId)
   const { write, differences } = record.plan.steps[0]!
-  if (!isLasting(write)) throw new Refusal('not_exportable', 'Only a change to a rule, lookup table, setting or item can be deployed from a diff.')
+  if (!isLasting(write)) {
+    throw new Refusal('not_exportable', 'Only a change to a rule, lookup table, setting or item can be deployed from a diff.')
+  }
   const run = record.plan.runId === null ? null : loadRun(ledger, record.plan.runId)
   ledger.transaction(() => {
     if (loadPlan(ledger, planId).status === 'planned') {
@@ -48,7 +52,8 @@ function evidenceLines ({ planId, digest, plan }: PlanRecord, run: Run | null): 
     ...run
       ? ['', `Run ${run.runId}: ${run.finding?.cause ?? 'no finding'}, ${run.verdict}. "isaiah run export ${run.runId}" gives its proof.`,
           ...run.advice ? [run.advice.happened] : [],
-          ...run.checks.map(({ outcome, claim, evidence }) => `  ${outcome}: ${claim} ${evidence.filter(ref => !ref.startsWith('receipt:')).join(' ')}`)]
+          ...run.checks.map(({ outcome, claim, evidence }) =>
+            `  ${outcome}: ${claim} ${evidence.filter(ref => !ref.startsWith('receipt:')).join(' ')}`)]
       : [],
     ...replay ? ['', ...trialLines(replay)] : []
   ]
@@ -60,18 +65,24 @@ function patchOf (write: Write, differences: Difference[], production: string): 
   if (first?.kind === 'text') return first.diff
   const sides = (lines: (side: 'before' | 'after') => string[]): [string, string] => [lines('before').join('\n'), lines('after').join('\n')]
   if (write.kind === 'lookup') {
-    return diffOf(`${write.table}.lut`, ...sides(side => ['<lookupTable>', ...differences.flatMap(each => each.kind === 'entry' && each[side] !== null
+    const entries = (side: 'before' | 'after'): string[] => differences.flatMap(each => each.kind === 'entry' && each[side] !== null
       ? [`<entry table="${escaped(each.table)}" key="${escaped(each.key)}">${escaped(each[side])}</entry>`]
-      : []), '</lookupTable>']))
+      : [])
+    return diffOf(`${write.table}.lut`, ...sides(side => ['<lookupTable>', ...entries(side), '</lookupTable>']))
   }
   return diffOf(`${production.replaceAll('.', '/')}.cls`, ...sides(side => {
-    if (write.kind === 'item') return [`<Item Name="${escaped(write.item)}" Enabled="${(side === 'after') === (write.action === 'enable')}">`]
+    if (write.kind === 'item') {
+      return [`<Item Name="${escaped(write.item)}" Enabled="${(side === 'after') === (write.action === 'enable')}">`]
+    }
     if (write.kind !== 'setting') return []
     const value = side === 'after' ? write.to : write.was
     if (write.setting === 'PoolSize') return [`<Item Name="${escaped(write.item)}" PoolSize="${value}">`]
-    const setting = value === null ? [] : [`  <Setting Target="${write.target}" Name="${escaped(write.setting)}">${escaped(value)}</Setting>`]
+    const setting = value === null
+      ? []
+      : [`  <Setting Target="${write.target}" Name="${escaped(write.setting)}">${escaped(value)}</Setting>`]
     return [`<Item Name="${escaped(write.item)}">`, ...setting, '</Item>']
   }))
 }
 
-const escaped = (text: string): string => text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;').replaceAll('"', '&quot;')
+const escaped = (text: string): string =>
+  text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;').replaceAll('"', '&quot;')

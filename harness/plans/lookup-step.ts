@@ -13,8 +13,12 @@ export async function lookupStep (source: Source, change: LookupChange): Promise
   const entries = [...wantedBy(change, held)].map(([key, after]): EntryWrite => ({ key, before: held.get(key) ?? null, after }))
     .filter(({ before, after }) => before !== after)
   if (entries.length === 0) throw new Refusal('no_change', `${table} is already as the change would leave it.`)
-  if (entries.length > ENTRIES_MAX) throw new InputError(`That changes ${entries.length} entries, and one plan changes at most ${ENTRIES_MAX}.`)
-  if (entries.some(({ key, after }) => isMasked(key + (after ?? '')))) throw new InputError('The change holds a masked value. Use the value itself.')
+  if (entries.length > ENTRIES_MAX) {
+    throw new InputError(`That changes ${entries.length} entries, and one plan changes at most ${ENTRIES_MAX}.`)
+  }
+  if (entries.some(({ key, after }) => isMasked(key + (after ?? '')))) {
+    throw new InputError('The change holds a masked value. Use the value itself.')
+  }
   const kinds = Map.groupBy(entries, ({ before, after }) => before === null ? 'add' : after === null ? 'delete' : 'change')
   return {
     title: `Edit the ${held.size === 0 ? 'new ' : ''}lookup table ${table}: ${[...kinds].map(([verb, some]) => `${verb} ${some.length}`).join(', ')}`,
@@ -35,5 +39,7 @@ function wantedBy (change: LookupChange, held: Map<string, string>): Map<string,
   if (change.kind === 'set-lookup') return new Map([[change.key, change.value]])
   if (change.kind === 'delete-lookup') return new Map([[change.key, null]])
   const removed = change.replace ? [...held.keys()].sort() : change.remove ?? []
-  return new Map<string, string | null>([...removed.map(key => [key, null] as const), ...change.entries.map(({ key, value }) => [key, value] as const)])
+  return new Map<string, string | null>([
+    ...removed.map(key => [key, null] as const), ...change.entries.map(({ key, value }) => [key, value] as const)
+  ])
 }

@@ -105,12 +105,14 @@ export const applyOperation = defineOperation({
   summary: 'Apply an approved plan, at most once. Asking again gives the stored outcome',
   role: 'approver',
   effect: 'write',
-  input: onePlan.extend({ digest }),
+  input: onePlan.extend({
+    digest, password: z.string().min(1).max(4000).optional().describe('For a plan that sets a credential. It is sent to IRIS and not kept')
+  }),
   output: record,
   subject,
-  run ({ planId, digest }, { service, caller, actor, signal, progress }) {
+  run ({ planId, digest, password }, { service, caller, actor, signal, progress }) {
     requirePerson(caller)
-    return applyPlan(service, planId, { actor, digest, signal, progress })
+    return applyPlan(service, planId, { actor, digest, password, signal, progress })
   }
 })
 

@@ -25,6 +25,7 @@ export async function reconcile (service: Service, record: PlanRecord, actor: st
     // A restored ledger may be behind the server, so a step that it shows as waiting is asked about too.
     for (const [index, { state }] of applying.outcome.steps.entries()) {
       if (state === 'done') continue
+      if (state === 'refused') break
       const result = await readBack(applying, index, await settleStep(applying, session.atelier, index, ''))
       if (result.kind === 'done') continue
       message += ` ${result.message}`
@@ -40,7 +41,9 @@ export async function reconcile (service: Service, record: PlanRecord, actor: st
 }
 
 /** Asks the server about a write whose answer was lost through `fault`. */
-export async function settleStep ({ record: { planId, plan } }: Applying, atelier: Atelier, index: number, fault: string): Promise<WriteResult> {
+export async function settleStep (
+  { record: { planId, plan } }: Applying, atelier: Atelier, index: number, fault: string
+): Promise<WriteResult> {
   try {
     const result = await settleWrite(atelier, plan.steps[index]!.write, ownerOf(planId, index))
     return result.kind === 'done' ? result : { ...result, message: `${fault} ${result.message}`.trim() }

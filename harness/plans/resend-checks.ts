@@ -57,9 +57,12 @@ function copiesTo (evidence: Evidence, { header, body }: Resend, end: string): H
   return header.target !== end ? hops : hops.filter(hop => id === null || hop.id === null || hop.id === id || isResend(hop.header))
 }
 
-/** A person's word is no probe, and clears nothing. */
-const clears = (receipt: Receipt | undefined): boolean =>
-  receipt !== undefined && receipt.via !== 'person' && (receipt.status === 'absent' || receipt.status === 'rejected')
+/** Whether the destination's own records show that this request left nothing there. A rejection may be that of an earlier copy. */
+function clears (receipt: Receipt | undefined, { created }: Header): boolean {
+  if (receipt === undefined || receipt.via === 'person') return false
+  if (receipt.status !== 'rejected') return receipt.status === 'absent'
+  return receipt.time === null ? receipt.via !== 'table' : receipt.time >= created
+}
 
 /** The requests to `end` of other sessions that entered with this message's id. */
 function twinsTo (evidence: Evidence, end: string): Header[] {
@@ -83,24 +86,29 @@ function copyChecks (evidence: Evidence, resend: Resend, end: string): ResendChe
   const receipt = receiptOf(evidence, end)
   const copies = copiesTo(evidence, resend, end).filter(hop => !isUnfinished(hop.header))
   const twins = twinsTo(evidence, end)
-  const at = (...levels: string[]): Header[] => copies.filter(hop => levels.includes(levelOfHop(evidence, hop).level)).map(hop => hop.header)
+  const at = (...levels: string[]): Header[] =>
+    copies.filter(hop => levels.includes(levelOfHop(evidence, hop).level)).map(hop => hop.header)
+  const open = (header: Header): boolean => !clears(receipt, header)
   // A destination may enter a message in its records some time after it has acknowledged it, so absence does not outrank that.
   const arrived = [
-    ...receipt?.status === 'rejected' && clears(receipt) ? [] : at('acknowledged'),
-    ...clears(receipt) ? [] : [...at('recorded-hop-only'), ...twins.filter(({ status }) => status === 'completed')]
+    ...at('acknowledged').filter(header => open(header) || receipt?.status === 'absent'),
+    ...[...at('recorded-hop-only'), ...twins.filter(({ status }) => status === 'completed')].filter(open)
   ]
   const resent = arrived.filter(isResend)
-  const doubtful = clears(receipt) ? [] : [...at('unknown'), ...twins.filter(twin => inDoubt(evidence, twin))]
+  const doubtful = [...at('unknown'), ...twins.filter(twin => inDoubt(evidence, twin))].filter(open)
   const held = receipt?.status === 'held'
   return [
-    about('duplicate', `It has not arrived through ${end}.`, not(found(held || arrived.length > 0, sessionOf(evidence).headersWhole)), [held ? receipt : null, ...arrived], {
-      fails: held ? 'The destination\'s own records hold it.' : `${end} completed it as message ${numbers(arrived)}.`,
-      unknown: 'Some headers of its session are missing.'
-    }),
-    about('already-resent', `Nobody has sent it through ${end} again.`, resent.length === 0, resent, { fails: `It was resent as message ${numbers(resent)}.` }),
-    about('unknown-outcome', `Every try of ${end} is known not to have arrived.`, doubtful.length === 0 || null, doubtful.length > 0 ? doubtful : [receipt], {
-      unknown: `Message ${numbers(doubtful)} may have arrived without an answer. ${held ? 'It did.' : 'Only a probe that shows it absent clears that.'}`
-    })
+    about('duplicate', `It has not arrived through ${end}.`, not(found(held || arrived.length > 0, sessionOf(evidence).headersWhole)),
+      [held ? receipt : null, ...arrived], {
+        fails: held ? 'The destination\'s own records hold it.' : `${end} completed it as message ${numbers(arrived)}.`,
+        unknown: 'Some headers of its session are missing.'
+      }),
+    about('already-resent', `Nobody has sent it through ${end} again.`, resent.length === 0, resent,
+      { fails: `It was resent as message ${numbers(resent)}.` }),
+    about('unknown-outcome', `Every try of ${end} is known not to have arrived.`, doubtful.length === 0 || null,
+      doubtful.length > 0 ? doubtful : [receipt], {
+        unknown: `Message ${numbers(doubtful)} may have arrived without an answer. ${held ? 'It did.' : 'Only a probe that shows it absent clears that.'}`
+      })
   ]
 }
 
@@ -124,9 +132,11 @@ function orderChecks (evidence: Evidence, { companions }: Resend, end: string): 
         fails: `Message ${numbers(ahead)} is later, and this older one could undo it.`,
         unknown: perhaps.length > 0 ? `The later message ${numbers(perhaps)} may have arrived without an answer.` : SEARCH_INCOMPLETE
       }),
-    about('out-of-order', `No earlier message for the same patient or order is still owed to ${end}.`, not(found(missing.length > 0, whole)), missing, {
-      fails: `The earlier message ${numbers(missing)} has not gone through. Resend it first, or in the same plan.`, unknown: SEARCH_INCOMPLETE
-    })
+    about('out-of-order', `No earlier message for the same patient or order is still owed to ${end}.`,
+      not(found(missing.length > 0, whole)), missing, {
+        fails: `The earlier message ${numbers(missing)} has not gone through. Resend it first, or in the same plan.`,
+        unknown: SEARCH_INCOMPLETE
+      })
   ]
 }
 
@@ -153,7 +163,9 @@ function age (evidence: Evidence, { header, hoursMax }: Resend): ResendCheck {
 function reach (evidence: Evidence, { header, target, ends }: Resend): ResendCheck {
   const claim = 'It reaches only the destination that lacks it.'
   const { requests, intended } = sessionOf(evidence)
-  if (ends === null) return about('reaches-others', claim, null, [header], { unknown: `Where ${target} would send it cannot be evaluated.` })
+  if (ends === null) {
+    return about('reaches-others', claim, null, [header], { unknown: `Where ${target} would send it cannot be evaluated.` })
+  }
   if (ends.length !== 1) return about('reaches-others', claim, false, [header], { fails: `From ${target} it would reach ${listed(ends)}.` })
   const [end = ''] = ends
   if (target === header.target && target === end) return about('reaches-others', claim, true, [header], {})
@@ -186,10 +198,11 @@ function repair ({ definitions, session }: Evidence, { header }: Resend): Resend
 function identity ({ intent }: Evidence, { header, body, edited }: Resend): ResendCheck {
   const [before, after] = [body, edited ?? body].map(each => identityOf(each, intent.messageKinds))
   const knowable = edited === null || before?.id !== null
-  return about('id-changed', 'It keeps its id, its patient and its order.', knowable ? JSON.stringify(before) === JSON.stringify(after) : null, [header], {
-    fails: 'The edit changes what identifies it. The receiver cannot then know it for a duplicate, and these checks were about the old identity.',
-    unknown: 'No messageKinds entry says which field identifies such a message.'
-  })
+  return about('id-changed', 'It keeps its id, its patient and its order.',
+    knowable ? JSON.stringify(before) === JSON.stringify(after) : null, [header], {
+      fails: 'The edit changes what identifies it. The receiver cannot then know it for a duplicate, and these checks were about the old identity.',
+      unknown: 'No messageKinds entry says which field identifies such a message.'
+    })
 }
 
 /** An outage is tested by sending one. A refusal of the content or the login would only be repeated. */
@@ -197,8 +210,11 @@ function cause (evidence: Evidence, resend: Resend, end: string): ResendCheck {
   const last = copiesTo(evidence, resend, end).at(-1)
   const claim = `What made ${end} fail is not known to remain.`
   if (last?.answer?.kind === 'credentials') {
-    const since = evidence.nearby.headers.rows.some(({ target, status, id }) => target === end && status === 'completed' && id > last.header.id)
-    return about('cause-remains', claim, since || null, [last.header], { unknown: `Its login was refused, and ${end} has completed nothing since.` })
+    const since =
+      evidence.nearby.headers.rows.some(({ target, status, id }) => target === end && status === 'completed' && id > last.header.id)
+    return about('cause-remains', claim, since || null, [last.header], {
+      unknown: `Its login was refused, and ${end} has completed nothing since.`
+    })
   }
   const repeats = last?.answer?.kind === 'refused' && resend.edited === null && resend.target === end
   return about('cause-remains', claim, !repeats || null, [last?.header], {

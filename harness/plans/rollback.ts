@@ -12,7 +12,9 @@ import { loadPlan } from './store.ts'
 const MADE: PlanStatus[] = ['applied', 'deployed', 'review', 'resolved']
 
 /** Seals the plan that undoes another. It needs an approval of its own, and never overwrites what somebody has changed since. */
-export async function planRollback (service: Service, planId: string, request: Pick<PlanRequest, 'actor' | 'trace' | 'signal' | 'progress'>): Promise<PlanRecord> {
+export async function planRollback (
+  service: Service, planId: string, request: Pick<PlanRequest, 'actor' | 'trace' | 'signal' | 'progress'>
+): Promise<PlanRecord> {
   const { plan, status, outcome } = loadPlan(service.ledger, planId)
   if (!plan.undo.possible) throw new Refusal('not_undoable', plan.undo.why)
   if (!MADE.includes(status)) throw new Refusal('not_applied', `${planId} is ${status}, so there is nothing to roll back.`)
@@ -25,10 +27,16 @@ export async function planRollback (service: Service, planId: string, request: P
   }
   const side = write.kind === 'message' ? 'after' : await sideShown(source, write)
   if (side === 'before') throw new Refusal('no_change', 'The production is already as it was before that plan.')
-  if (side === null) throw new Refusal('changed_since', 'What that plan changed has been changed again, and a rollback would undo that too. Plan the change that you want.')
-  const headers = plan.steps.flatMap(({ write }, index) => write.kind === 'message' && outcome?.steps[index]?.state === 'done' ? [write.headerId] : [])
+  if (side === null) {
+    throw new Refusal('changed_since',
+      'What that plan changed has been changed again, and a rollback would undo that too. Plan the change that you want.')
+  }
+  const headers =
+    plan.steps.flatMap(({ write }, index) => write.kind === 'message' && outcome?.steps[index]?.state === 'done' ? [write.headerId] : [])
   const links = { runId: plan.runId ?? undefined, incidentId: plan.incidentId ?? undefined }
-  return await createPlan(service, { ...request, ...links, connection: plan.connection, change: inverseOf(write, headers), rollbackOf: planId })
+  return await createPlan(service, {
+    ...request, ...links, connection: plan.connection, change: inverseOf(write, headers), rollbackOf: planId
+  })
 }
 
 function inverseOf (write: Write, headers: number[]): Change {

@@ -30,12 +30,15 @@ export async function ruleStep (source: Source, change: RuleChange): Promise<Ste
 /** As `git apply` and `patch -p1` read it. Atelier gives a class without the line end that its file has. */
 export function diffOf (path: string, before: string, after: string): string {
   const ended = (text: string): string => text.replace(/(?<!\n)$/, '\n')
-  return createTwoFilesPatch(`a/${path}`, `b/${path}`, ended(before), ended(after), undefined, undefined, { context: 3, headerOptions: FILE_HEADERS_ONLY })
+  return createTwoFilesPatch(`a/${path}`, `b/${path}`, ended(before), ended(after), undefined, undefined,
+    { context: 3, headerOptions: FILE_HEADERS_ONLY })
 }
 
 function withLiteral (was: string, { rule, from, to }: { rule: string, from: string, to: string }): string {
   const edited = replaceLiteralInSource(was, from, to)
-  if (edited === null) throw new InputError(`${quote(from)} must stand in exactly one condition of ${rule}, and its replacement be one line.`)
+  if (edited === null) {
+    throw new InputError(`${quote(from)} must stand in exactly one condition of ${rule}, and its replacement be one line.`)
+  }
   return edited
 }
 
@@ -44,7 +47,9 @@ function withDefinition (was: string, candidate: string, rule: string): string {
   const text = candidate.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n')
   const { rules } = parseDefinitions(text, 'the candidate')
   const definition = DEFINITION.exec(text)?.[0]
-  if (rules.length !== 1 || definition === undefined) throw new InputError(`The candidate must hold one rule, and it holds ${rules.length}.`)
+  if (rules.length !== 1 || definition === undefined) {
+    throw new InputError(`The candidate must hold one rule, and it holds ${rules.length}.`)
+  }
   const code = (classText: string): string => classText.replace(DEFINITION, '').replace(/^\s*\/\/.*$|\s+/gm, '')
   if (/^\s*\}/m.test(definition) || (!/^\s*</.test(text) && code(text) !== code(was))) {
     throw new InputError(`The candidate differs from ${rule} outside its <ruleDefinition>, in its name or its code. A plan changes only the definition.`)

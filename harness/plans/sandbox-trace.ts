@@ -29,7 +29,9 @@ export async function sendCopy ({ connection, verifierSource }: Production, { ev
   if (!connection?.writer || (await verifierSource.origin()).kind !== 'sandbox') return null
   const header = evidence.session.headers.rows.find(({ ref }) => ref === message.ref)
   const body = header && bodyOf(evidence, header)
-  const field = body?.kind === 'hl7' ? 'MSH:10' : evidence.intent.messageKinds.find(({ className }) => className === body?.className)?.idField
+  const field = body?.kind === 'hl7'
+    ? 'MSH:10'
+    : evidence.intent.messageKinds.find(({ className }) => className === body?.className)?.idField
   const before = body && field !== undefined ? valueOf(body, field) : undefined
   if (!header || field === undefined || before === undefined) return null
   await using session = await openSession(connection, 'writer')

@@ -11,7 +11,8 @@ export interface Session extends AsyncDisposable { atelier: Atelier }
 
 /** A web session of its own on the primary. It holds a licence slot until it is disposed. */
 export async function openSession ({ server, mirrors, writer }: Connection, account: 'reader' | 'writer'): Promise<Session> {
-  const [{ Atelier }, { primarySettings }] = await Promise.all([import('../../production/read/atelier.ts'), import('../../production/read/mirror.ts')])
+  const [{ Atelier }, { primarySettings }] =
+    await Promise.all([import('../../production/read/atelier.ts'), import('../../production/read/mirror.ts')])
   const reader = await primarySettings(server, mirrors)
   const noSecret = { password: undefined, passwordEnv: undefined, passwordFile: undefined }
   const atelier = new Atelier(account === 'reader' ? reader : { ...reader, ...noSecret, ...writer })
@@ -29,7 +30,8 @@ export function whyReadOnly ({ config, ledger, demo }: Service, name: string, or
   const connection = Object.hasOwn(config.connections, name) ? config.connections[name] : undefined
   if (!connection && name.startsWith('demo-')) return new Refusal('read_only', 'That plan is for the sandbox. Add --demo.')
   if (!connection?.writer) {
-    return new Refusal('read_only', `${name} is read-only. Export the plan as a diff, or give the connection a "writer" account and run "isaiah doctor".`)
+    return new Refusal('read_only',
+      `${name} is read-only. Export the plan as a diff, or give the connection a "writer" account and run "isaiah doctor".`)
   }
   if (sharesAccount(connection)) return new Refusal('same_account', `${name} reads and writes as one account. Give each its own.`)
   if (demo && origin.kind === 'sandbox') return undefined

@@ -7,6 +7,7 @@ import type { Write } from '../../production/write/types.ts'
 import type { Production } from '../productions.ts'
 import type { Change } from './change.ts'
 import { isEnabled, itemStep, ownValue, productionState, productionStep, settingStep, withSetting } from './configuration-steps.ts'
+import { credentialStep } from './credential-step.ts'
 import { lookupStep, readTable } from './lookup-step.ts'
 import { messageSteps } from './message-steps.ts'
 import type { Step } from './plan.ts'
@@ -20,6 +21,7 @@ export async function stepsFor (production: Production, change: Change, signal?:
   if ('headers' in change) return await messageSteps(production, change, signal)
   if ('rule' in change) return [await ruleStep(source, change)]
   if ('table' in change) return [await lookupStep(source, change)]
+  if ('id' in change) return [await credentialStep(production, change)]
   switch (change.kind) {
     case 'change-setting': return [await settingStep(source, change)]
     case 'enable-item': return [await itemStep(source, 'enable', change.item)]
@@ -53,7 +55,7 @@ export async function sideShown (source: Source, write: Write): Promise<Side | n
     const ended = write.action === 'stop' || write.action === 'recover' ? ['stopped', 'suspended'] : ['running']
     return side(ended.includes(state), state === write.state)
   }
-  if (write.kind === 'message') return null
+  if (write.kind === 'message' || write.kind === 'credential') return null
   const definitions = await source.definitions([])
   const item = findItem(definitions, write.item)
   if (!item) return null

@@ -11,12 +11,12 @@ export const plansSchema: Schema = {
   migrations: [`
     CREATE TABLE plans (
       position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, digest TEXT NOT NULL, status TEXT NOT NULL, runId TEXT, incidentId TEXT,
-      plannedAt TEXT NOT NULL, watched INTEGER NOT NULL DEFAULT 0, holdsData INTEGER NOT NULL, summary TEXT NOT NULL, approval TEXT
+      plannedAt TEXT NOT NULL, nextLookMs INTEGER, holdsData INTEGER NOT NULL, summary TEXT NOT NULL, approval TEXT
     ) STRICT;
     CREATE INDEX plans_status ON plans (status);
     CREATE INDEX plans_run ON plans (runId);
     CREATE INDEX plans_incident ON plans (incidentId);
-    CREATE INDEX plans_watched ON plans (plannedAt) WHERE watched = 1;
+    CREATE INDEX plans_watched ON plans (nextLookMs) WHERE nextLookMs IS NOT NULL;
     CREATE INDEX plans_with_data ON plans (plannedAt) WHERE holdsData = 1;
     CREATE TABLE sealed_plans (id TEXT PRIMARY KEY, plan TEXT NOT NULL) STRICT;
     CREATE TABLE plan_outcomes (id TEXT PRIMARY KEY, verification TEXT, outcome TEXT NOT NULL) STRICT;
@@ -51,7 +51,9 @@ export function loadPlan (ledger: Ledger, planId: string, digest?: string): Plan
   if (idOf(record.digest) !== planId || (record.status !== 'expired' && digestOf(record.plan) !== record.digest)) {
     throw new Refusal('plan_altered', `${planId} has been altered since it was sealed. Plan again.`)
   }
-  if ((digest ?? record.digest) !== record.digest) throw new Refusal('plan_altered', `That is not the digest under which ${planId} was sealed.`)
+  if ((digest ?? record.digest) !== record.digest) {
+    throw new Refusal('plan_altered', `That is not the digest under which ${planId} was sealed.`)
+  }
   return record
 }
 
@@ -73,8 +75,10 @@ export function listPlans (ledger: Ledger, { status, runId, incidentId, limit = 
     .flatMap(([column, values]) => values ? [{ sql: `${column} IN (${values.map(() => '?').join()})`, values }] : [])
   return ledger.all<Row & Pick<PlanSummary, 'verification'>>(
     `SELECT plans.*, verification FROM plans LEFT JOIN plan_outcomes USING (id)
-     WHERE ${filters.map(({ sql }) => sql).join(' AND ') || 1} ORDER BY position DESC LIMIT ?`, ...filters.flatMap(({ values }) => values), limit
-  ).map((row): PlanSummary => ({ planId: row.id, status: statusOf(ledger, row), ...JSON.parse(row.summary), verification: row.verification }))
+     WHERE ${filters.map(({ sql }) => sql).join(' AND ') || 1} ORDER BY position DESC LIMIT ?`,
+    ...filters.flatMap(({ values }) => values), limit
+  ).map((row): PlanSummary =>
+    ({ planId: row.id, status: statusOf(ledger, row), ...JSON.parse(row.summary), verification: row.verification }))
     .filter(summary => summary.status === (status ?? summary.status))
 }
 
@@ -95,18 +99,24 @@ export function saveOutcome (ledger: Ledger, planId: string, outcome: Outcome): 
 
 /** A watched plan is looked at again by the background job. */
 export function setWatched (ledger: Ledger, planId: string, watched: boolean): void {
-  ledger.run('UPDATE plans SET watched = ? WHERE id = ?', Number(watched), planId)
+  ledger.run('UPDATE plans SET nextLookMs = ? WHERE id = ?', watched ? 0 : null, planId)
 }
 
-export const watchedPlans = (ledger: Ledger): string[] =>
-  ledger.all<Pick<Row, 'id'>>('SELECT id FROM plans WHERE watched = 1 ORDER BY plannedAt').map(row => row.id)
+export function putOffLook (ledger: Ledger, planId: string, delayMs: number): void {
+  ledger.run('UPDATE plans SET nextLookMs = ? WHERE id = ? AND nextLookMs IS NOT NULL', ledger.clock.now() + Math.round(delayMs), planId)
+}
+
+export const plansDue = (ledger: Ledger): string[] =>
+  ledger.all<Pick<Row, 'id'>>('SELECT id FROM plans WHERE nextLookMs <= ? ORDER BY nextLookMs', ledger.clock.now()).map(row => row.id)
 
 /** Plans for messages and lookup entries that nobody is waiting for. Any other holds only configuration. */
 export const plansOfDataBefore = (ledger: Ledger, time: string): string[] => ledger.all<Pick<Row, 'id'>>(
-  'SELECT id FROM plans WHERE holdsData = 1 AND plannedAt < ? AND status NOT IN (\'applying\', \'review\') LIMIT 100', time).map(row => row.id)
+  'SELECT id FROM plans WHERE holdsData = 1 AND plannedAt < ? AND status NOT IN (\'applying\', \'review\') LIMIT 100', time
+).map(row => row.id)
 
 export function replaceWithMasked (ledger: Ledger, { planId, plan, approval, outcome }: PlanRecord): void {
-  ledger.run('UPDATE plans SET status = \'expired\', holdsData = 0, watched = 0, approval = ? WHERE id = ?', JSON.stringify(approval), planId)
+  ledger.run('UPDATE plans SET status = \'expired\', holdsData = 0, nextLookMs = NULL, approval = ? WHERE id = ?', JSON.stringify(approval),
+    planId)
   ledger.run('UPDATE sealed_plans SET plan = ? WHERE id = ?', JSON.stringify(plan), planId)
   if (outcome) saveOutcome(ledger, planId, outcome)
 }

@@ -15,7 +15,9 @@ const GAPS = {
 export function trialLines ({ message, trace, routers }: Trial): string[] {
   return [
     ...message ? [messageLine(message)] : [],
-    ...trace ? [`A copy sent through the candidate, as session ${trace.sessionId}, went to ${listed(trace.targets)} (${trace.delivery}).`] : [],
+    ...trace
+      ? [`A copy sent through the candidate, as session ${trace.sessionId}, went to ${listed(trace.targets)} (${trace.delivery}).`]
+      : [],
     ...routers.length === 0 ? ['No router runs it or leads to it, so there is no history to replay. Its effect is not known.'] : [],
     ...routers.flatMap((report, index) => [...index > 0 || message ? [''] : [], ...historyLines(report)])
   ]
@@ -30,12 +32,16 @@ function messageLine ({ ref, router, was, would, certain, intended, reachesInten
 function historyLines (report: HistoryReport): string[] {
   const { router, covered, gap, agreement: { sampled, agreed, disagreed, superseded, uncertain, unlogged, examples } } = report
   if (!covered) return [`${router} has no recorded messages${gap ? ' that can be read' : ''}, so replay shows nothing.`]
-  const rest = Object.entries({ 'in disagreement': disagreed, 'routed by an older rule': superseded, 'not evaluated': uncertain, 'not logged': unlogged })
+  const rest = Object.entries({
+    'in disagreement': disagreed, 'routed by an older rule': superseded, 'not evaluated': uncertain, 'not logged': unlogged
+  })
   return [
     `${router}, ${covered.from} to ${covered.to}`,
     `The current rule, replayed, agrees with the rule log on ${agreed} of the newest ${sampled}` +
       `${rest.filter(([, count]) => count > 0).map(([words, count]) => `; ${count} ${words}`).join('')}.`,
-    ...disagreed > 0 ? [`Trust the counts less for that. See ${examples.map(({ ref, ruleLog }) => `${ref} (${ruleLog})`).join(', ')}.`] : [],
+    ...disagreed > 0
+      ? [`Trust the counts less for that. See ${examples.map(({ ref, ruleLog }) => `${ref} (${ruleLog})`).join(', ')}.`]
+      : [],
     ...gap ? [GAPS[gap]] : [],
     ...replayLines(report)
   ]

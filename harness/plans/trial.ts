@@ -4,7 +4,7 @@ import { partsOfRule } from '../../production/model/definitions/rule.ts'
 import type { Definitions } from '../../production/model/definitions/types.ts'
 import type { Evidence, Window } from '../../production/model/evidence.ts'
 import { effectiveSetting, findRule } from '../../production/model/settings.ts'
-import type { HistoryReport } from '../../production/read/replay.ts'
+import { replayHistory, type HistoryOptions, type HistoryReport } from '../../production/read/replay.ts'
 import { replayInWorker, type SourceDescription } from '../../production/read/replay-thread.ts'
 import type { Source } from '../../production/read/source.ts'
 import type { Write } from '../../production/write/types.ts'
@@ -30,6 +30,8 @@ export interface TrialOptions {
 export interface Comparison { current: Definitions, candidate: Definitions, routers: string[] }
 
 const PROGRESS_EVERY_MS = 1000
+/** So few are replayed sooner than a thread starts. */
+const MESSAGES_IN_THIS_THREAD_MAX = 500
 
 /** Replays a write over the history of every router that it could affect. Null for a write that cannot alter a route. */
 export async function tryWrite (service: Service, production: Production, write: Write, options: TrialOptions): Promise<Trial | null> {
@@ -37,11 +39,10 @@ export async function tryWrite (service: Service, production: Production, write:
   if (!comparison) return null
   const { current, candidate } = comparison
   const { evidence, limit, window, signal } = options
-  const description = await describe(service, production)
   const routers: HistoryReport[] = []
   let toldMs = performance.now()
   for (const router of comparison.routers) {
-    routers.push(await replayInWorker(description, {
+    routers.push(await replay(service, production, {
       router,
       current,
       candidate,
@@ -72,14 +73,18 @@ export async function compare (source: Source, write: Write): Promise<Comparison
   if (write.kind === 'setting' && write.setting === 'BusinessRuleName') {
     for (const name of [write.was, write.to].filter(name => name && !findRule(deployed, name))) {
       const document = await source.document(`${name}.cls`)
-      for (const side of [current, candidate]) side.rules = [...side.rules, ...document ? parseDefinitions(document.text, document.name).rules : []]
+      for (const side of [current, candidate]) {
+        side.rules = [...side.rules, ...document ? parseDefinitions(document.text, document.name).rules : []]
+      }
     }
   }
   const items = new Set(deployed.productions.flatMap(each => each.items.map(({ name }) => name)))
   const routers = [...items].filter(name => [current, candidate].some(side => {
     const rule = effectiveSetting(side, name, 'BusinessRuleName')?.value
     if (!rule || write.kind === 'lookup') return Boolean(rule)
-    return write.kind === 'rule' ? rulesRunBy(side, rule).has(write.rule) : leadsTo(side, [name], write.item) || leadsTo(side, [write.item], name)
+    return write.kind === 'rule'
+      ? rulesRunBy(side, rule).has(write.rule)
+      : leadsTo(side, [name], write.item) || leadsTo(side, [write.item], name)
   }))
   return { current, candidate, routers }
 }
@@ -109,15 +114,31 @@ function tryMessage (evidence: Evidence, { current, candidate, routers }: Compar
     const [before, after] = [evaluate(current, item, message), evaluate(candidate, item, message)]
     const owed = intended.targets.filter(target => missed.includes(target) || leadsTo(current, before.targets, target))
     const reachesIntended = after.certain && owed.length > 0 ? owed.every(target => leadsTo(candidate, after.targets, target)) : null
-    return [{ ref: header.ref, router: item, was: before.targets, would: after.targets, certain: after.certain, intended: owed, reachesIntended }]
+    return [{
+      ref: header.ref, router: item, was: before.targets, would: after.targets, certain: after.certain, intended: owed, reachesIntended
+    }]
   })
   return tried.find(({ was, would }) => was.join() !== would.join()) ?? tried[0] ?? null
+}
+
+async function replay (service: Service, production: Production, options: HistoryOptions): Promise<HistoryReport> {
+  const { router, window } = options
+  const source = production.verifierSource
+  const { gap } = await source.requests({ targets: [router], window, newestFirst: true, limit: MESSAGES_IN_THIS_THREAD_MAX })
+  if (gap !== 'cut') return await replayHistory(source, options)
+  return await replayInWorker(await describe(service, production), options)
 }
 
 async function describe ({ home }: Service, { connection, folder }: Production): Promise<SourceDescription> {
   if (!connection) {
     const { directory, timeZone, dateOrder } = folder!
-    return { kind: 'exports', directory, cacheDirectory: join(home, 'exports'), timeZone: timeZone ?? undefined, dateOrder: dateOrder ?? undefined }
+    return {
+      kind: 'exports',
+      directory,
+      cacheDirectory: join(home, 'exports'),
+      timeZone: timeZone ?? undefined,
+      dateOrder: dateOrder ?? undefined
+    }
   }
   const { primarySettings } = await import('../../production/read/mirror.ts')
   return { kind: 'server', settings: await primarySettings(connection.server, connection.mirrors) }

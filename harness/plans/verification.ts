@@ -44,6 +44,10 @@ export async function startWatching ({ production, record: { plan }, outcome }: 
   outcome.verification = write.kind === 'production' || (write.kind === 'item' && write.action === 'disable')
     ? said('verified', 'The new state was read back.')
     : said('watching', 'It was read back. The next real message that it bears on will show whether it works.')
+  if (write.kind !== 'credential') return
+  outcome.verification = write.action === 'delete'
+    ? said('verified', 'The credential is gone.')
+    : said('unconfirmed', 'The user name was read back. A password never is. Restart the items that use it, and watch their next message.')
 }
 
 /** Brings the outcome's verification up to date, without saving it. */
@@ -76,12 +80,15 @@ export async function verifySend ({ production, record: { plan }, outcome }: App
   const own = verificationOf(arrival)
   const earlier = outcome.verification ?? own
   const worst = WORST_FIRST.indexOf(own.state) <= WORST_FIRST.indexOf(earlier.state) ? own : earlier
-  outcome.verification = { ...worst, targets: distinct([...earlier.targets, ...own.targets]), evidence: distinct([...earlier.evidence, ...own.evidence]) }
+  outcome.verification =
+    { ...worst, targets: distinct([...earlier.targets, ...own.targets]), evidence: distinct([...earlier.evidence, ...own.evidence]) }
   return own
 }
 
 /** Looks for the next message that the change routes differently, and at where the engine really sent it. */
-async function nextRouted (applying: Applying, { current, candidate, routers }: Comparison, write: Write): Promise<Verification | undefined> {
+async function nextRouted (
+  applying: Applying, { current, candidate, routers }: Comparison, write: Write
+): Promise<Verification | undefined> {
   const { production: { verifierSource: source }, record: { plan }, outcome } = applying
   if (routers.length === 0) return said('unconfirmed', 'It was read back. No router that isaiah can evaluate uses it.')
   const replays = new Map(routers.map(router => [router, new Replay({ router, current, candidate })]))
@@ -89,13 +96,18 @@ async function nextRouted (applying: Applying, { current, candidate, routers }: 
   // A table that only transformations read alters no route, so a delivery is all that there is to see.
   const unevaluated = write.kind !== 'rule' && plan.replay?.changed === 0
   for (let page = 0; page < PAGES_PER_LOOK; page++) {
-    const { rows, gap } = await source.headers({ targets: routers, requestsOnly: true, afterId: outcome.afterHeaderId ?? 0, limit: PAGE_ROWS })
+    const { rows, gap } =
+      await source.headers({ targets: routers, requestsOnly: true, afterId: outcome.afterHeaderId ?? 0, limit: PAGE_ROWS })
     for (const { header, body } of await withBodies(source, rows.filter(metDeployedRule))) {
-      const effect = typeof body === 'string' ? undefined : replays.get(header.target)?.add(header.ref, messageOf(header, body, utcOffsetMinutes)).effect
+      const effect = typeof body === 'string'
+        ? undefined
+        : replays.get(header.target)?.add(header.ref, messageOf(header, body, utcOffsetMinutes)).effect
       if (effect?.kind === 'changed') return await judgeRoute(applying, header, effect)
       if (effect?.kind === 'uncertain' && unevaluated) {
         const seen = await judgeDelivery(applying, header)
-        return seen.state === 'watching' ? seen : { ...seen, state: 'unconfirmed', why: `${seen.why} Whether the change bore on it is not evaluated: ${effect.reason}.` }
+        return seen.state === 'watching'
+          ? seen
+          : { ...seen, state: 'unconfirmed', why: `${seen.why} Whether the change bore on it is not evaluated: ${effect.reason}.` }
       }
       outcome.afterHeaderId = header.id
     }
@@ -113,10 +125,14 @@ async function judgeRoute ({ production }: Applying, header: Header, { gained, l
   const went = arrival.requests.filter(({ source }) => source === header.target).map(({ target }) => target)
   const route = `Message ${header.id} went from ${header.target} to ${listed(distinct(went))}`
   const wrong = gained.some(target => !went.includes(target)) || (gained.length === 0 && lost.some(target => went.includes(target)))
-  if (wrong) return { ...seen, state: 'failed', why: `${route}. By the change it should have gained ${listed(gained)} and lost ${listed(lost)}.` }
+  if (wrong) {
+    return { ...seen, state: 'failed', why: `${route}. By the change it should have gained ${listed(gained)} and lost ${listed(lost)}.` }
+  }
   if (gained.length === 0) return { ...seen, state: 'verified', why: `${route}, and no longer to ${listed(lost)}.` }
   const extra = lost.filter(target => went.includes(target))
-  if (extra.length > 0) return { ...seen, state: 'failed', why: `${route}, and by the change should not have gone to ${listed(extra)}. ${seen.why}` }
+  if (extra.length > 0) {
+    return { ...seen, state: 'failed', why: `${route}, and by the change should not have gone to ${listed(extra)}. ${seen.why}` }
+  }
   return { ...seen, why: `${route}. ${seen.why}` }
 }
 
@@ -124,7 +140,8 @@ async function judgeRoute ({ production }: Applying, header: Header, { gained, l
 async function nextThrough (applying: Applying, write: Write): Promise<Verification | undefined> {
   if (!('item' in write)) return undefined
   const page = { requestsOnly: true, afterId: applying.outcome.afterHeaderId ?? 0, limit: 1 }
-  const reads = await Promise.all([{ targets: [write.item] }, { sources: [write.item] }].map(filter => applying.production.verifierSource.headers({ ...page, ...filter })))
+  const reads = await Promise.all([{ targets: [write.item] }, { sources: [write.item] }].map(filter =>
+    applying.production.verifierSource.headers({ ...page, ...filter })))
   const header = reads.flatMap(({ rows }) => rows).find(({ target }) => target !== 'Ens.Alert')
   return header && (isUnfinished(header) ? undefined : await judgeDelivery(applying, header))
 }

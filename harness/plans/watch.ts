@@ -11,7 +11,8 @@ import { reconcile } from './reconcile.ts'
 import { openSession, requireSameOrigin } from './server.ts'
 import { isLasting, sideShown } from './steps.ts'
 import {
-  auditPlan, loadPlan, planLease, plansOfDataBefore, replaceWithMasked, saveOutcome, setStatus, setWatched, storedPlan, storedStatus, watchedPlans
+  auditPlan, loadPlan, planLease, plansDue, plansOfDataBefore, putOffLook, replaceWithMasked, saveOutcome, setStatus, setWatched,
+  storedPlan, storedStatus
 } from './store.ts'
 import { lookAgain } from './verification.ts'
 
@@ -20,18 +21,24 @@ const DAY_MS = 86_400_000
 const NOTICE_MS = 90 * DAY_MS
 const VERIFY_CHANGE_MS = 7 * DAY_MS
 const VERIFY_RESEND_MS = 3_600_000
+/** Each look reads the production, so the older a plan is, the less often it gets one. */
+const LOOKS_PER_AGE = 20
+const LOOK_GAP_MS_MAX = 3_600_000
 
 export const plansJob: Job = {
   name: 'plans',
   everyMs: 15_000,
   async run (service, signal) {
     expirePlans(service)
-    for (const planId of watchedPlans(service.ledger)) {
+    for (const planId of plansDue(service.ledger)) {
       if (signal.aborted) return
       try {
+        const { plan: { connection, plannedAt }, status } = storedPlan(service.ledger, planId)
         // The demo and the site share a ledger, and each looks after its own plans.
-        const { connection } = loadPlan(service.ledger, planId).plan
-        if (service.productions.names().includes(connection) || connection.startsWith('exports-')) await checkPlan(service, planId, 'service')
+        if (!service.productions.names().includes(connection) && !connection.startsWith('exports-')) continue
+        const ageMs = status === 'applying' ? 0 : service.clock.now() - Date.parse(plannedAt)
+        putOffLook(service.ledger, planId, Math.min(ageMs / LOOKS_PER_AGE, LOOK_GAP_MS_MAX))
+        await checkPlan(service, planId, 'service')
       } catch (error) {
         service.log.warn({ planId, message: messageOf(error) }, 'A plan could not be checked, and will be again')
       }
@@ -59,13 +66,17 @@ export async function checkPlan (service: Service, planId: string, actor: string
     const production = await service.productions.open(record.plan.connection)
     requireSameOrigin(record.plan.origin, await production.verifierSource.origin())
     const inForce = await notice(service, production, record, actor)
-    if (record.outcome?.verification?.state === 'watching') await verifyLater({ service, production, record, outcome: record.outcome, actor }, inForce)
+    if (record.outcome?.verification?.state === 'watching') {
+      await verifyLater({ service, production, record, outcome: record.outcome, actor }, inForce)
+    }
   }
   return loadPlan(ledger, planId)
 }
 
 /** Says whether the plan's change is in force. */
-async function notice ({ ledger, clock }: Service, production: Production, { planId, plan, status }: PlanRecord, actor: string): Promise<boolean> {
+async function notice (
+  { ledger, clock }: Service, production: Production, { planId, plan, status }: PlanRecord, actor: string
+): Promise<boolean> {
   const { write } = plan.steps[0]!
   if (!isLasting(write)) return true
   const stored = storedStatus(ledger, planId)
@@ -101,7 +112,11 @@ async function verifyLater (applying: Applying, inForce: boolean): Promise<void>
   if (verification.state === 'watching') {
     if (!inForce) Object.assign(verification, { state: 'unconfirmed', why: 'It was changed again before a message had shown it working.' })
     else if (write.kind === 'message' && waitedMs > VERIFY_RESEND_MS) verification.state = 'failed'
-    else if (waitedMs > VERIFY_CHANGE_MS) Object.assign(verification, { state: 'unconfirmed', why: 'In seven days no message has shown it working.' })
+    else if (waitedMs > VERIFY_CHANGE_MS) {
+      Object.assign(verification, {
+        state: 'unconfirmed', why: 'In seven days no message has shown it working.'
+      })
+    }
   }
   if (verification.state === 'failed') Object.assign(outcome, { result: 'review', code: 'not_verified', message: verification.why })
   ledger.transaction(() => {

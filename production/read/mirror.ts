@@ -55,7 +55,8 @@ export async function primarySettings (settings: ServerSettings, mirrors: string
 export const isBackup = async (atelier: Member['atelier']): Promise<boolean> =>
   stateOf(await atelier.query(PRODUCTION_STATUS.sql), undefined) === 'backup'
 
-const membersOf = (settings: ServerSettings, mirrors: string[]): Member[] => [settings.url, ...mirrors].map(url => connect({ ...settings, url }))
+const membersOf = (settings: ServerSettings, mirrors: string[]): Member[] =>
+  [settings.url, ...mirrors].map(url => connect({ ...settings, url }))
 
 async function primaryAmong (members: Member[]): Promise<Member> {
   let backup: Member | undefined

@@ -25,5 +25,7 @@ try {
 async function open (from: SourceDescription): Promise<Source> {
   if (from.kind === 'server') return (await import('./iris.ts')).connect(from.settings)
   const { openExports } = await import('./exports/open.ts')
-  return (await openExports(from.directory, { cacheDirectory: from.cacheDirectory, timeZone: from.timeZone, dateOrder: from.dateOrder })).source
+  return (await openExports(from.directory, {
+    cacheDirectory: from.cacheDirectory, timeZone: from.timeZone, dateOrder: from.dateOrder
+  })).source
 }

@@ -73,7 +73,9 @@ async function replayPages (source: Source, options: HistoryOptions): Promise<Hi
     }
     if (decisions.length > 0) await addAgreement(agreement, source, decisions, { router, ruleChangedAt })
     const { total, changed, uncertain } = replay.counts
-    if (covered) onProgress?.({ total, changed, uncertain, reached: covered.from, agreement: agreement.sampled < AGREEMENT_SAMPLE ? null : agreement })
+    if (covered) {
+      onProgress?.({ total, changed, uncertain, reached: covered.from, agreement: agreement.sampled < AGREEMENT_SAMPLE ? null : agreement })
+    }
     // A local source never waits, and a cancellation would otherwise not be heard.
     await setImmediate()
   }
@@ -83,7 +85,9 @@ async function replayPages (source: Source, options: HistoryOptions): Promise<Hi
 
 export function messageOf ({ source, created }: RequestHeader, body: Body, utcOffsetMinutes: number | null): RoutedMessage {
   const wall = utcOffsetMinutes === null ? undefined : utcOffsetMinutes === 0 ? created : shifted(created, utcOffsetMinutes * 60_000)
-  return { content: body, className: body.className, cut: body.cut, source, localTime: wall && `${wall.slice(0, 10)} ${wall.slice(11, 19)}` }
+  return {
+    content: body, className: body.className, cut: body.cut, source, localTime: wall && `${wall.slice(0, 10)} ${wall.slice(11, 19)}`
+  }
 }
 
 async function purgedWithin (source: Source, window: Window | undefined): Promise<Gap | null> {

@@ -18,12 +18,18 @@ export async function settleLookup (atelier: Atelier, { table, entries }: Lookup
   const held = new Map((await atelier.query(sql, parameters)).map(row => [guardedText(row.KeyName), guardedText(row.DataValue)]))
   const made = entries.filter(({ key, after }) => (held.get(key) ?? null) === after).length
   if (made === entries.length) return { kind: 'done' }
-  return { kind: 'unknown', code: made > 0 ? 'partly_made' : 'not_seen', message: `${made} of the ${entries.length} entries of ${table} are as planned.` }
+  return {
+    kind: 'unknown',
+    code: made > 0 ? 'partly_made' : 'not_seen',
+    message: `${made} of the ${entries.length} entries of ${table} are as planned.`
+  }
 }
 
 function statementFor (table: string, { key, before, after }: EntryWrite): Statement {
   if (before === null) {
-    return { sql: 'INSERT INTO Ens_Util.LookupTable (TableName, KeyName, DataValue) VALUES (?, ?, ?)', parameters: [table, key, after ?? ''] }
+    return {
+      sql: 'INSERT INTO Ens_Util.LookupTable (TableName, KeyName, DataValue) VALUES (?, ?, ?)', parameters: [table, key, after ?? '']
+    }
   }
   // IRIS may hold an empty value as NULL, which equals nothing.
   const where = `WHERE TableName = ? AND %EXACT(KeyName) = ? AND (%EXACT(DataValue) = ?${before === '' ? ' OR DataValue IS NULL' : ''})`

@@ -12,8 +12,11 @@ const NO_SUCH_ROUTINE = [-359, -428]
 const CHUNK_CHARACTERS = 500_000
 const BODY_CHARACTERS_MAX = 64_000_000
 
-const inspection = z.object({ version: z.int(), needsUpdate: z.coerce.boolean(), reason: z.string(), locked: z.coerce.boolean(), mayWrite: z.coerce.boolean() })
-const result = z.object({ kind: z.enum(['done', 'refused', 'unknown']), code: z.string(), message: z.string(), headerId: z.int().optional() })
+const inspection = z.object({
+  version: z.int(), needsUpdate: z.coerce.boolean(), reason: z.string(), locked: z.coerce.boolean(), mayWrite: z.coerce.boolean()
+})
+const result =
+  z.object({ kind: z.enum(['done', 'refused', 'unknown']), code: z.string(), message: z.string(), headerId: z.int().optional() })
 const chunk = z.object({ size: z.int(), text: z.string() })
 
 export type Inspection = z.output<typeof inspection>
@@ -43,7 +46,9 @@ export async function wholeBody (atelier: Atelier, bodyId: string): Promise<stri
   let whole = ''
   for (;;) {
     const { size, text } = await call(atelier, 'Module_Body', [bodyId, whole.length + 1, CHUNK_CHARACTERS], chunk)
-    if (size > BODY_CHARACTERS_MAX) throw new InputError(`Body ${bodyId} has ${size} characters, and isaiah edits at most ${BODY_CHARACTERS_MAX}.`)
+    if (size > BODY_CHARACTERS_MAX) {
+      throw new InputError(`Body ${bodyId} has ${size} characters, and isaiah edits at most ${BODY_CHARACTERS_MAX}.`)
+    }
     whole += text
     if (whole.length >= size) return whole.replace(/\r?\n/g, '\r')
     if (text === '') throw new AtelierFault('bad_answer', `Body ${bodyId} ended after ${whole.length} of its ${size} characters.`)
@@ -66,12 +71,16 @@ function keyOf (write: ModuleWrite, owner: string): string {
 }
 
 const resultOf = ({ kind, code, message, headerId }: z.output<typeof result>): WriteResult =>
-  kind === 'done' ? { kind, headerId } : { kind, code, message: code.startsWith('server_') || code === 'module_failed' ? `IRIS said ${quote(message, 500)}` : message }
+  kind === 'done'
+    ? { kind, headerId }
+    : { kind, code, message: code.startsWith('server_') || code === 'module_failed' ? `IRIS said ${quote(message, 500)}` : message }
 
 async function call<T> (atelier: Atelier, name: string, parameters: Parameter[], schema: z.ZodType<T>): Promise<T> {
   // Atelier hands back a cell of JSON text as the object that it spells.
   const [row] = await atelier.query(`SELECT Isaiah.${name}(${parameters.map(() => '?').join(', ')}) AS Answer`, parameters)
   const parsed = schema.safeParse(row?.Answer)
-  if (!parsed.success) throw new AtelierFault('bad_answer', `Isaiah.${name} gave an answer that this isaiah cannot read. Run "isaiah doctor".`)
+  if (!parsed.success) {
+    throw new AtelierFault('bad_answer', `Isaiah.${name} gave an answer that this isaiah cannot read. Run "isaiah doctor".`)
+  }
   return parsed.data
 }

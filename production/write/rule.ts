@@ -28,8 +28,12 @@ export async function settleRule (atelier: Atelier, { rule, source, revision }: 
   const saved = await readRule(atelier, rule)
   const unknown = (code: string, message: string): WriteResult => ({ kind: 'unknown', code, message })
   if (saved?.revision === revision) return unknown('not_seen', `${rule} is as it was. A request still on its way could yet save it.`)
-  if (!saved || !sameRule(saved.text, source)) return unknown('changed_otherwise', `${rule} has been saved since, and is not what the plan holds.`)
-  return saved.compiled ? { kind: 'done' } : unknown('not_compiled', `${rule} is saved and not compiled, so the old rule still runs. Compile it, or roll back.`)
+  if (!saved || !sameRule(saved.text, source)) {
+    return unknown('changed_otherwise', `${rule} has been saved since, and is not what the plan holds.`)
+  }
+  return saved.compiled
+    ? { kind: 'done' }
+    : unknown('not_compiled', `${rule} is saved and not compiled, so the old rule still runs. Compile it, or roll back.`)
 }
 
 /** Null when the class is gone. */
@@ -51,7 +55,9 @@ export function sameRule (one: string, other: string): boolean {
 
 async function restore (atelier: Atelier, { rule, source, was }: RuleWrite, failure: string): Promise<WriteResult> {
   const broken = await readRule(atelier, rule)
-  if (broken && sameRule(broken.text, source) && (await save(atelier, rule, was, broken.revision)).failure === '') await compile(atelier, rule)
+  if (broken && sameRule(broken.text, source) && (await save(atelier, rule, was, broken.revision)).failure === '') {
+    await compile(atelier, rule)
+  }
   const restored = await readRule(atelier, rule)
   const why = `${rule} did not compile: ${quote(failure, 500)}`
   return restored?.compiled && sameRule(restored.text, was)
@@ -62,6 +68,7 @@ async function restore (atelier: Atelier, { rule, source, was }: RuleWrite, fail
 const save = (atelier: Atelier, rule: string, source: string, revision: string): Promise<AtelierResponse> =>
   atelier.request('PUT', pathOf(rule), { headers: { 'if-none-match': revision }, body: { enc: false, content: source.split(/\r?\n/) } })
 
-const compile = (atelier: Atelier, rule: string): Promise<AtelierResponse> => atelier.request('POST', 'action/compile', { body: [`${rule}.cls`] })
+const compile = (atelier: Atelier, rule: string): Promise<AtelierResponse> =>
+  atelier.request('POST', 'action/compile', { body: [`${rule}.cls`] })
 
 const pathOf = (rule: string): string => `doc/${encodeURIComponent(rule)}.cls`

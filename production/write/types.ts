@@ -13,7 +13,7 @@ export interface LookupWrite { kind: 'lookup', table: string, revision: string, 
 export interface EntryWrite { key: string, before: string | null, after: string | null }
 
 /** What Atelier cannot do by itself, and the IPM module does under an idempotency key. */
-export type ModuleWrite = SettingWrite | ItemWrite | ProductionWrite | MessageWrite
+export type ModuleWrite = SettingWrite | ItemWrite | ProductionWrite | MessageWrite | CredentialWrite
 
 /** `was` and `to` are the item's own value, and null when it has none. `revision` covers the production's class and the system defaults. */
 export interface SettingWrite {
@@ -23,6 +23,11 @@ export interface SettingWrite {
 export interface ItemWrite { kind: 'item', action: 'enable' | 'disable' | 'restart', item: string, revision: string }
 
 export interface ProductionWrite { kind: 'production', action: 'start' | 'stop' | 'update' | 'recover', state: string, revision: string }
+
+/** `was` and `username` are user names; null is "no such credential". `password` is added only as the write is sent. */
+export interface CredentialWrite {
+  kind: 'credential', action: 'set' | 'delete', id: string, was: string | null, username: string | null, password?: string
+}
 
 export interface MessageWrite {
   kind: 'message'

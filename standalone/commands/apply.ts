@@ -12,7 +12,8 @@ export default function (command: Command): void {
     .action((planId: string, flags: ServiceFlags & { digest?: string }) => withServiceOf(flags, { planId }, async ({ call }) => {
       const record = await call(applyOperation, { planId, digest: flags.digest })
       const outcome = record.outcome!
-      print(flags, record, () => [`${planId}  ${record.status}`, record.plan.summary, '', ...outcomeLines(record, outcome), ...nextLines(record)])
+      print(flags, record, () =>
+        [`${planId}  ${record.status}`, record.plan.summary, '', ...outcomeLines(record, outcome), ...nextLines(record)])
       if (outcome.result === 'failed') process.exitCode = EXIT.fault
       else if (outcome.result !== 'applied' || outcome.verification?.state === 'failed') process.exitCode = EXIT.notVerified
     }))

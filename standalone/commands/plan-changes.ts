@@ -17,14 +17,16 @@ const HEADERS = ['<message...>', 'header ids, as the Message Viewer shows them',
 /** One subcommand for each kind of change. Each seals a plan and prints it. */
 export function addChangeCommands (plan: Command): void {
   const change = (parent: Command, name: string, description: string): Command =>
-    addPlannerOptions(addProductionOptions(parent.command(name).description(description))).option('--run <id>', 'the run that this change answers')
+    addPlannerOptions(addProductionOptions(parent.command(name).description(description)))
+      .option('--run <id>', 'the run that this change answers')
 
   addPlannerOptions(addProductionOptions(plan.command('run', { isDefault: true }), { exports: false }))
     .description('the change that a verified run proposes; "isaiah plan RUN" does the same').argument('<run>')
     .action((run: string, flags: Flags) => seal({ ...flags, run }))
 
   change(plan, 'rule', 'edit a routing rule').argument('<class>').argument('[file]', 'the changed class, or its rule XML')
-    .option('--literal <value>', 'instead of a file: a literal that one condition holds').option('--to <value>', 'what that literal becomes')
+    .option('--literal <value>', 'instead of a file: a literal that one condition holds')
+    .option('--to <value>', 'what that literal becomes')
     .action((rule: string, file: string | undefined, flags: Flags & { literal?: string, to?: string }) => {
       const { literal: from, to } = flags
       if (file !== undefined && (from ?? to) === undefined) return seal(flags, { kind: 'replace-rule', rule, source: readText(file) })
@@ -51,7 +53,8 @@ export function addChangeCommands (plan: Command): void {
     })
 
   for (const action of ['enable', 'disable', 'restart'] as const) {
-    change(plan, action, `${action} an item`).argument('<item>').action((item: string, flags: Flags) => seal(flags, { kind: `${action}-item`, item }))
+    change(plan, action, `${action} an item`).argument('<item>').action((item: string, flags: Flags) =>
+      seal(flags, { kind: `${action}-item`, item }))
   }
   change(plan, 'production', 'start, stop, update or recover the production')
     .addArgument(new Argument('<action>').choices(['start', 'stop', 'update', 'recover']))

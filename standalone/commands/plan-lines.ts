@@ -15,7 +15,9 @@ export function planLines (record: PlanRecord): string[] {
       ['Target', `${origin.production} in ${origin.namespace} (${plan.connection})`],
       ['Planned', `by ${plan.plannedBy} at ${plan.plannedAt}${plan.runId ? `, from ${plan.runId}` : ''}`],
       ['Undo', `${plan.undo.possible ? 'Possible' : 'Not possible'}. ${plan.undo.why}`],
-      ...approval ? [['Approved', `by ${approval.by} (${approval.via}) at ${approval.approvedAt}${approval.note && `: ${approval.note}`}`]] : []
+      ...approval
+        ? [['Approved', `by ${approval.by} (${approval.via}) at ${approval.approvedAt}${approval.note && `: ${approval.note}`}`]]
+        : []
     ]),
     ...plan.steps.flatMap(step => ['', ...plan.steps.length > 1 ? [step.title] : [], ...stepLines(step)]),
     ...plan.replay ? ['', 'Replay', ...indented(trialLines(plan.replay))] : [],
@@ -26,8 +28,10 @@ export function planLines (record: PlanRecord): string[] {
 }
 
 export function outcomeLines ({ plan }: PlanRecord, { result, message, steps, verification, resolution }: Outcome): string[] {
-  const heading = { applying: 'Being applied', applied: 'Applied', failed: 'Failed; nothing was changed', review: 'A person must look' }[result]
-  const rows = steps.map((step, index) => [step.state, plan.steps[index]?.title ?? '', step.headerId ? `as ${step.headerId}` : '', step.delivery ?? ''])
+  const heading =
+    { applying: 'Being applied', applied: 'Applied', failed: 'Failed; nothing was changed', review: 'A person must look' }[result]
+  const rows = steps.map((step, index) =>
+    [step.state, plan.steps[index]?.title ?? '', step.headerId ? `as ${step.headerId}` : '', step.delivery ?? ''])
   return [
     `${heading}. ${message}`,
     ...plan.steps[0]?.write.kind === 'message' ? indented(table(rows)) : [],
@@ -63,7 +67,9 @@ function stepLines ({ differences, checks }: Step): string[] {
 function differenceLines (difference: Difference): string[] {
   if (difference.kind === 'text') return difference.diff.trimEnd().split('\n')
   const shown = (value: string | null): string => value === null ? '(none)' : JSON.stringify(value)
-  const name = difference.kind === 'field' ? difference.field : difference.kind === 'entry' ? shown(difference.key) : `${difference.name}, ${difference.setting}`
+  const name = difference.kind === 'field'
+    ? difference.field
+    : difference.kind === 'entry' ? shown(difference.key) : `${difference.name}, ${difference.setting}`
   return [`${name}: ${shown(difference.before)} -> ${shown(difference.after)}`]
 }
 

@@ -10,7 +10,9 @@ import { addPassphraseOption, passphrases, type PassphraseFlags } from './passph
 export interface PlannerFlags extends ServiceFlags, PassphraseFlags { operator?: string }
 
 /** Opens the service for a run or a plan. One that was made on the sandbox brings the sandbox, with or without `--demo`. */
-export async function withServiceOf<T> (flags: ServiceFlags, { runId, planId }: { runId?: string, planId?: string }, work: (shell: Shell) => Promise<T>): Promise<T> {
+export async function withServiceOf<T> (
+  flags: ServiceFlags, { runId, planId }: { runId?: string, planId?: string }, work: (shell: Shell) => Promise<T>
+): Promise<T> {
   if (flags.demo || (runId ?? planId) === undefined) return await withService(flags, work)
   const done = await withService(flags, async shell => {
     const { connection } = runId === undefined ? loadPlan(shell.service.ledger, planId ?? '').plan : loadRun(shell.service.ledger, runId)
@@ -19,7 +21,8 @@ export async function withServiceOf<T> (flags: ServiceFlags, { runId, planId }: 
   return done ? done.result : await withService({ ...flags, demo: true }, work)
 }
 
-export const addDemoOption = (command: Command): Command => command.option('--demo', 'use the sandbox (implied by a plan that was made there)')
+export const addDemoOption = (command: Command): Command =>
+  command.option('--demo', 'use the sandbox (implied by a plan that was made there)')
 
 export const addPlannerOptions = (command: Command): Command =>
   addPassphraseOption(command).option('--operator <name>', 'plan as this operator, against their passphrase')

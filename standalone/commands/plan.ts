@@ -11,7 +11,8 @@ import { addDemoOption, withServiceOf } from './plan-service.ts'
 
 export default function (command: Command): void {
   addChangeCommands(command)
-  const onPlan = (name: string, description: string): Command => addDemoOption(command.command(name).description(description).argument('<plan>'))
+  const onPlan = (name: string, description: string): Command =>
+    addDemoOption(command.command(name).description(description).argument('<plan>'))
 
   addDemoOption(command.command('list').description('list plans, newest first'))
     .addOption(new Option('--status <status>', 'only these').choices(PLAN_STATUSES))
@@ -44,5 +45,6 @@ export default function (command: Command): void {
 
   onPlan('resolve', 'close the review of a plan').requiredOption('--note <text>', 'what you found or did')
     .action((planId: string, flags: ServiceFlags & { note: string }) =>
-      withService({}, async ({ call }) => print(flags, await call(resolveOperation, { planId, note: flags.note }), () => `${planId} is resolved.`)))
+      withService({}, async ({ call }) =>
+        print(flags, await call(resolveOperation, { planId, note: flags.note }), () => `${planId} is resolved.`)))
 }

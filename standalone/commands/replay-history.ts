@@ -16,7 +16,9 @@ export function replayOverHistory (runId: string | undefined, flags: HistoryFlag
   const change = flags.candidate === undefined ? undefined : changeIn(flags.candidate, flags.rule)
   return withServiceOf(flags, { runId }, async ({ call, connection, service }) => {
     const now = service.clock.now()
-    const window = flags.days === undefined ? undefined : { from: new Date(now - flags.days * 86_400_000).toISOString(), to: new Date(now).toISOString() }
+    const window = flags.days === undefined
+      ? undefined
+      : { from: new Date(now - flags.days * 86_400_000).toISOString(), to: new Date(now).toISOString() }
     print(flags, await call(replayOperation, { runId, change, connection, window, limit: flags.limit, trace: flags.trace }), trialLines)
   })
 }
@@ -25,6 +27,8 @@ function changeIn (file: string, ruleName: string | undefined): Change {
   const source = readText(file)
   const { rules: [rule, ...rules], lookups: [table, ...tables] } = parseDefinitions(source, file)
   if (rule && !table && rules.length === 0) return { kind: 'replace-rule', rule: ruleName ?? rule.name, source }
-  if (table && !rule && tables.length === 0) return { kind: 'import-lookup', table: table.name, entries: entriesIn(file, table.name), replace: true }
+  if (table && !rule && tables.length === 0) {
+    return { kind: 'import-lookup', table: table.name, entries: entriesIn(file, table.name), replace: true }
+  }
   throw new InputError(`${file} must hold one rule or one lookup table. To try a setting, "isaiah plan setting" replays it.`)
 }

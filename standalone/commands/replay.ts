@@ -14,7 +14,8 @@ export default function replay (command: Command): void {
   // Replay on files needs none of the service, so the options of a connection are named here and not imported with it.
   addRoutingOptions(command)
     .usage('[options] RULE CANDIDATE MESSAGE... | RUN | --candidate FILE')
-    .argument('[argument...]', 'the current rule; a changed rule, lookup table or production; then files or folders of messages. Or one run')
+    .argument('[argument...]',
+      'the current rule; a changed rule, lookup table or production; then files or folders of messages. Or one run')
     .optionsGroup('Over a production\'s history:')
     .option('--candidate <file>', 'a changed rule or a whole lookup table, in place of the run\'s proposal')
     .option('--days <count>', 'only this far back (default: all that is kept)', positive)
@@ -28,7 +29,9 @@ export default function replay (command: Command): void {
       if (candidatePath === undefined && (first === undefined ? flags.candidate !== undefined : !existsSync(first))) {
         return await (await import('./replay-history.ts')).replayOverHistory(first, flags)
       }
-      if (first === undefined || candidatePath === undefined || messagePaths.length === 0 || flags.candidate !== undefined) throw new InputError(USAGE)
+      if (first === undefined || candidatePath === undefined || messagePaths.length === 0 || flags.candidate !== undefined) {
+        throw new InputError(USAGE)
+      }
       if (flags.days ?? flags.limit ?? flags.demo ?? flags.connection ?? flags.from) {
         throw new InputError('--days, --limit, --demo, --connection and --from are for a production\'s history, not for files.')
       }

@@ -29,7 +29,12 @@ if (options.run) {
   const outcome = await (options.run === 'replay' ? replay : baseline)(options.home)
   const { userCPUTime, systemCPUTime, maxRSS } = process.resourceUsage()
   const seconds = (performance.now() - started) / 1000
-  console.log(JSON.stringify({ ...outcome, seconds, cpuSeconds: (userCPUTime + systemCPUTime) / 1e6, peakMb: maxRSS / 1024 } satisfies Figures))
+  console.log(JSON.stringify({
+    ...outcome,
+    seconds,
+    cpuSeconds: (userCPUTime + systemCPUTime) / 1e6,
+    peakMb: maxRSS / 1024
+  } satisfies Figures))
 } else await compare(Number(options.messages ?? (options.small ? 100_000 : 1_000_000)))
 
 async function compare (count: number): Promise<void> {
@@ -39,7 +44,8 @@ async function compare (count: number): Promise<void> {
     await writeExports(exportsIn(home).directory, passages(count))
     await databaseIn(home)
     const measure = (run: string): Figures =>
-      JSON.parse(execFileSync(process.execPath, [import.meta.filename, '--run', run, '--home', home], { stdio: ['ignore', 'pipe', 'inherit'] }).toString())
+      JSON.parse(execFileSync(process.execPath, [import.meta.filename, '--run', run, '--home', home],
+        { stdio: ['ignore', 'pipe', 'inherit'] }).toString())
     const [ours, theirs] = [measure('replay'), measure('baseline')]
     assert.deepEqual([ours.total, ours.changed], [count, theirs.changed])
     console.log(`${count} messages, ${ours.changed} changed by both; ${ours.notes}; ${cpus().length} × ${cpus()[0]?.model}, Node ${process.version}`)
@@ -115,9 +121,12 @@ function * passages (count: number): Generator<Passage> {
       `PV1|1|I|${ward}^${below(40)}^A^${facility}||||0001^TESTER^DOCTOR^^^DR|||MED||||7|||0001^TESTER^DOCTOR^^^DR|IP|V${index}|||||||||||||||||||||||||20260101080000`
     ]
     const rest = isResult
-      ? [...patient, `ORC|RE|P${index}|F${index}`, `OBR|1|P${index}|F${index}|24323-8^Metabolic panel^LN|||20260101090000${'|'.repeat(18)}${final ? 'F' : 'P'}`,
-          ...Array.from({ length: 1 + below(12) }, (_, at) => `OBX|${at + 1}|NM|2345-${at}^Analyte ${at}^LN||${below(200)}|mg/dL|70-110|N|||F|||20260101093000`)]
-      : ['EVN|A01|20260101080000', ...patient, 'AL1|1|DA|70618^Penicillin^RXNORM|SV', 'DG1|1||J18.9^Pneumonia^I10|||A', 'IN1|1|PLAN1|INS1|TEST INSURER']
+      ? [...patient, `ORC|RE|P${index}|F${index}`,
+        `OBR|1|P${index}|F${index}|24323-8^Metabolic panel^LN|||20260101090000${'|'.repeat(18)}${final ? 'F' : 'P'}`,
+        ...Array.from({ length: 1 + below(12) }, (_, at) =>
+            `OBX|${at + 1}|NM|2345-${at}^Analyte ${at}^LN||${below(200)}|mg/dL|70-110|N|||F|||20260101093000`)]
+      : ['EVN|A01|20260101080000', ...patient, 'AL1|1|DA|70618^Penicillin^RXNORM|SV', 'DG1|1||J18.9^Pneumonia^I10|||A',
+          'IN1|1|PLAN1|INS1|TEST INSURER']
     const header = `MSH|^~\\&|SENDER|${facility}|EHR|HQ|20260101120000||${isResult ? 'ORU^R01^ORU_R01' : 'ADT^A01^ADT_A01'}|C${index}|P|2.5`
     const logged = isResult ? (final && ['NORTH', 'SOUTH'].includes(facility) ? 'send:Lab:' : '') : ward in WARDS ? 'send:Ward:' : ''
     yield { text: [header, ...rest, ''].join('\r'), docType: isResult ? '2.5:ORU_R01' : '2.5:ADT_A01', logged }

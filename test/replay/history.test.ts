@@ -31,9 +31,12 @@ const options: HistoryOptions = { router: 'Router', current: ruleFor('NORTH'), c
 t.test('every request to the router is replayed once, and compared with the rule log', async t => {
   const seen: ReplayProgress[] = []
   const report = await replayHistory(source, { ...options, onProgress: progress => seen.push(progress) })
-  t.has(report, { total: ORDINARY + 4, changed: ORDINARY / 3, uncertain: 2, gap: null, covered: { from: timeOf(0), to: timeOf(ORDINARY + 3) } })
+  t.has(report, {
+    total: ORDINARY + 4, changed: ORDINARY / 3, uncertain: 2, gap: null, covered: { from: timeOf(0), to: timeOf(ORDINARY + 3) }
+  })
   t.has(report.groups, [{ gained: ['Lab'], lost: [], count: ORDINARY / 3, examples: [refOf(ORDINARY - 3)] }])
-  t.strictSame(report.doubts.map(doubt => doubt.examples), [[refOf(ORDINARY + 3)], [refOf(ORDINARY + 2)]], 'a cut body, and one that is gone')
+  t.strictSame(report.doubts.map(doubt => doubt.examples), [[refOf(ORDINARY + 3)], [refOf(ORDINARY + 2)]],
+    'a cut body, and one that is gone')
   t.strictSame(report.agreement, {
     sampled: ORDINARY + 4,
     agreed: ORDINARY,
@@ -65,7 +68,8 @@ t.test('cancelling stops the reading', async t => {
   await t.rejects(replayHistory(source, { ...options, signal: cancelled.signal, onProgress }), { name: 'AbortError' })
   t.equal(pages, 1)
   const inWorker = new AbortController()
-  await t.rejects(replayInWorker(folder, { ...options, signal: inWorker.signal, onProgress: () => inWorker.abort() }), { name: 'AbortError' })
+  await t.rejects(replayInWorker(folder, { ...options, signal: inWorker.signal, onProgress: () => inWorker.abort() }),
+    { name: 'AbortError' })
 })
 
 t.test('bad input in a worker is still bad input', async t => {

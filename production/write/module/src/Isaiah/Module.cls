@@ -71,7 +71,7 @@ ClassMethod RunLocked(key As %String, owner As %String, production As %String, w
     If $ListGet(claim, 1) = owner Return $ListGet(claim, 2)
     If claim '= "" Return ..Result("refused", "claimed_elsewhere", "Another plan has made this write.")
     If $Data(^Isaiah.Void(owner)) Return ..Result("refused", "never_made", "The write was given up on.")
-    Set actions = $Select(write.kind = "message": "Isaiah.Messages", 1: "Isaiah.Configuration")
+    Set actions = $Select(write.kind = "message": "Isaiah.Messages", write.kind = "credential": "Isaiah.Credentials", 1: "Isaiah.Configuration")
     Set code = $ClassMethod(actions, "Refusal", production, write)
     If code '= "" Return ..Result("refused", code, "The server's own check refused it.")
 
