@@ -8,7 +8,6 @@ import { CAUSE_IDS } from '../../verifier/types.ts'
 import { newFolder } from './folder.ts'
 
 t.test('for a generated case of every cause, a capture proves what the server proves, and nothing that was not injected', async t => {
-  t.setTimeout(300_000)
   await using service = openBench()
   for (const seed of CAUSE_IDS.keys()) {
     await using opened = await openCase(service, seed)
@@ -17,7 +16,8 @@ t.test('for a generated case of every cause, a capture proves what the server pr
     const live = await causesIn(production)
     const window = { from: '2000-01-01T00:00:00.000Z', to: await production.source.now() }
     const options = { receipts: production.receipts, intent: production.intent(), pause: sandbox.advance }
-    const { directory } = await capture(production.source, newFolder(), { ...options, ...scope.sessionId ? { sessionIds: [scope.sessionId] } : { window } })
+    const extent = scope.sessionId ? { sessionIds: [scope.sessionId] } : { window }
+    const { directory } = await capture(production.source, newFolder(), { ...options, ...extent })
     const { source, receipts, intent } = await openExports(directory, { cacheDirectory: newFolder() })
     const saved = await causesIn({ ...production, verifierSource: source, receipts, intent: () => intent })
     await source.close()

@@ -1,10 +1,13 @@
 import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
+import { Client } from '@modelcontextprotocol/sdk/client/index.js'
+import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
+import { stringify } from 'smol-toml'
 import t from 'tap'
 import { connectionSettings } from '../../harness/config.ts'
 import { findConnections } from '../../harness/connecting/connections.ts'
 import { newFolder } from '../exports/folder.ts'
-import { isaiah } from '../support/home.ts'
+import { isaiah, main } from '../support/home.ts'
 import { startIncident } from './site.ts'
 
 const TOML = 'host = "toml.test"\nweb_port = 443\nscheme = "https"\nweb_prefix = "prod/"\nnamespace = "A"\nusername = "u"\npassword = "p"\n'
@@ -112,4 +115,16 @@ t.test('isaiah init, with no terminal', async t => {
   const { earlier } = (await init('--replace', '--time-zone', 'Europe/Rome', '--json')).json
   t.equal(readFileSync(earlier, 'utf8'), written)
   t.has(JSON.parse(readFileSync(file, 'utf8')).connections.site, { server: { timeZone: 'Europe/Rome' }, expectations: [{ target: 'To_Lab' }] })
+})
+
+t.test('isaiah mcp connects by a workspace\'s own file', async t => {
+  const { server } = await startIncident(t, 'content_refused')
+  const home = newFolder()
+  const settings = { host: '127.0.0.1', port: Number(new URL(server.url).port), namespace: 'SITE', username: server.username }
+  writeFileSync(join(home, '.iris-agentic-dev.toml'), stringify(settings))
+  const env = { ISAIAH_HOME: home, OBJECTSCRIPT_WORKSPACE: home, IRIS_PASSWORD: server.password }
+  const client = new Client({ name: 'test', version: '1' })
+  await client.connect(new StdioClientTransport({ command: process.execPath, args: [main, 'mcp'], env, stderr: 'ignore' }))
+  t.teardown(() => client.close())
+  t.match(JSON.stringify(await client.callTool({ name: 'find_messages', arguments: { value: 'M1' } })), 'To_Lab')
 })

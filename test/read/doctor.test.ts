@@ -30,9 +30,10 @@ async function through (t, behaviour, options = {}) {
 t.test('a sound server passes by reads alone, and the pass is recorded', async t => {
   const { passed, checks, passes, sections, gateway } = await through(t, {})
   t.ok(passed)
-  for (const name of ['Ledger', 'Login', 'Production', 'Statements', 'Text', 'Empty values', 'Long HL7 messages', 'Probe of To_Lab']) {
+  for (const name of ['Ledger', 'Login', 'Production', 'Text', 'Empty values', 'Long HL7 messages', 'Probe of To_Lab']) {
     t.equal(checks[name].status, 'ok', name)
   }
+  t.notMatch(checks.Statements.detail, /denied|SQLCODE/, 'every read runs, however slowly')
   t.match(passes, [{ subject: 'site', data: { instance: started.sandbox.instance, namespace: 'SITE' }, hash: String }])
   t.strictSame(gateway.calls.filter(({ method, sql }) => !['GET', 'HEAD'].includes(method) && !/^(EXPLAIN )?SELECT /.test(sql)), [])
   t.notOk(gateway.calls.some(({ sql }) => /Password/i.test(sql)))
