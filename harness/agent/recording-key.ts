@@ -14,6 +14,7 @@ export interface Exchange {
 /** What differs each time the same incident happens: row numbers, times and our own ids. */
 const PASSING = [
   /\b(?:header|log|rulelog|io):\d+/,
+  /\b(?:[Mm]essage|[Hh]eader|[Ss]ession) \d+\b/,
   /\bbody:[\w.%]+:\d+/,
   /\b\d{4}-\d\d-\d\dT[\d:.]+Z/,
   /\b[a-z]+-[0-9a-f]{12}\b/
@@ -29,16 +30,18 @@ export function exchangeOf ({ messages, tools, format }: ModelRequest, incident:
   const names: string[] = []
   const placeholder = (name: string): string => `⟦${names.includes(name) ? names.indexOf(name) : names.push(name) - 1}⟧`
   // The ids of calls are the server's own, and a recording keeps no thinking.
-  const said = messages.map(message => [message.role, message.content, message.role === 'assistant' && message.calls?.map(call => [call.name, call.input])])
-  const asked = JSON.stringify([said, tools, format])
-  const general = incident === null
-    ? asked
-    : asked.replace(QUOTED_OR_PASSING, found => found.startsWith('“') ? found.replace(MASKED, placeholder) : placeholder(found))
-  const rewritten = (reply: Reply, pattern: RegExp, by: (found: string, index: string) => string): Reply =>
-    JSON.parse(JSON.stringify(reply).replace(pattern, by))
+  const said = messages.map(message =>
+    [message.role, message.content, message.role === 'assistant' ? (message.calls ?? []).map(call => [call.name, call.input]) : []])
+  const general = (found: string): string => found.startsWith('“') ? found.replace(MASKED, placeholder) : placeholder(found)
+  const asked = [said, tools ?? null, format ?? null]
   return {
-    key: digestOf([incident, general]),
+    key: digestOf([incident, incident === null ? asked : rewritten(asked, QUOTED_OR_PASSING, general)]),
     generalise: reply => rewritten(reply, PASSING_OR_MASKED, found => names.includes(found) ? placeholder(found) : found),
     restore: reply => rewritten(reply, PLACEHOLDER, (found, index) => names[Number(index)] ?? found)
   }
+}
+
+/** A copy with the pattern replaced in each of its strings. */
+function rewritten<T> (value: T, pattern: RegExp, by: (found: string, group: string) => string): T {
+  return JSON.parse(JSON.stringify(value), (_key, inner) => typeof inner === 'string' ? inner.replace(pattern, by) : inner)
 }

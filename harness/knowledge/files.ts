@@ -22,7 +22,8 @@ export function readTextFile (file: string, bytesMax: number): string {
   }
 }
 
-export const plainLines = (text: string): string => text.replace(/^\uFEFF/, '').replace(/\r+\n|\r/g, '\n')
+/** Text copied from a web page holds no-break spaces, which YAML does not take for spaces. */
+export const plainLines = (text: string): string => text.replace(/^\uFEFF/, '').replace(/\r\r?\n?/g, '\n').replaceAll('\u00A0', ' ')
 
 /** The files under a folder, in order of path. Hidden entries are left out, and so are links, which could lead out of it. */
 export function filesUnder (folder: string): string[] {

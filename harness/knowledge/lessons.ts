@@ -1,6 +1,5 @@
 import assert from 'node:assert'
 import { InputError } from '../../production/model/input-error.ts'
-import { CAUSES } from '../../verifier/causes.ts'
 import type { CauseId } from '../../verifier/types.ts'
 import type { Service } from '../service.ts'
 import { causeNamed } from './documents.ts'
@@ -84,7 +83,7 @@ export function matterOf (service: Service, subject: Subject): Matter {
       ...own.length > 0 ? [{ heading: 'This site\'s runbooks', points: own }] : [],
       ...[...parts].map(([heading, text]) => ({ heading, points: itemsOf(text).length > 0 ? itemsOf(text) : [text] }))
     ],
-    example: CAUSES[subject.name].example,
+    example: null,
     exercise: { question: 'Without looking back: may such a message be resent?', answer: part('Resend') }
   }
 }

@@ -39,7 +39,7 @@ export function sectionsOf (markdown: string): Section[] {
   for (const line of markdown.split('\n')) {
     const lines = sections.at(-1)?.lines ?? []
     const mark = /^ {0,3}(`{3,}|~{3,})/.exec(line)?.[1] ?? ''
-    const hashes = /^ {0,3}(#{1,6})[ \t\u00A0]+(\S.*)$/.exec(line)
+    const hashes = /^ {0,3}(#{1,6})[ \t]+(\S.*)$/.exec(line)
     const underlined = /^(={3,}|-{3,})\s*$/.test(line) && /^[\p{L}\p{N}]/u.test(lines.at(-1) ?? '') && !lines.at(-2)?.trim()
     if (fence === '' && hashes) {
       sections.push({ heading: hashes[2]?.trimEnd().replace(/ #{1,6}$/, '') ?? '', level: hashes[1]?.length ?? 1, lines: [] })

@@ -11,7 +11,7 @@ export default function (command: Command): void {
       print(flags, await call(listGrantsOperation, { all: flags.all }), grants => grants.length === 0
         ? 'No session is granted. "isaiah grant give --session N" allows a trace.'
         : table([['GRANT', 'CONNECTION', 'PRODUCTION', 'SESSION', 'STATUS', 'BY', 'UNTIL'], ...grants.map(grant =>
-          [grant.grantId, grant.connection, grant.production, grant.session, grant.status, grant.grantedBy, grant.revokedAt ?? grant.expiresAt ?? 'revoked'])]))
+          [grant.grantId, grant.connection, grant.production, grant.session, grant.status, grant.grantedBy, grant.revokedAt ?? grant.expiresAt ?? '-'])]))
     }))
 
   addProductionOptions(command.command('give').description('allow one session to be traced'))

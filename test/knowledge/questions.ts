@@ -1,4 +1,4 @@
-/** One complaint for each cause, as a ticket might word it. Model-labelled, and by the author of the runbooks, so scores on it are generous. */
+/** One complaint for each cause, as a ticket might word it. Model-labelled by the runbooks' author, so scores are generous. */
 export const QUESTIONS = {
   credentials_refused: 'our login stopped working at midnight',
   sender_duplicate: 'the same control id came in two times from the PAS',

@@ -1,6 +1,7 @@
 import { appendFileSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
+import { order } from '../../fixtures/demo/erp.ts'
 import { deployOrders } from '../../fixtures/demo/orders.ts'
 import { forIncident, recordingModel, replayingModel } from '../../harness/agent/recording.ts'
 import { systemClock } from '../../harness/clock.ts'
@@ -9,6 +10,7 @@ import { statusOperations } from '../../harness/status.ts'
 import { isaiah, temporaryHome } from '../support/home.ts'
 import { scriptedModel } from '../support/scripted-model.ts'
 import { testService } from '../support/service.ts'
+import { erpRig } from '../triage/rig.ts'
 import { folderOf, localServer, newSandbox } from './support.ts'
 
 const newFile = () => join(temporaryHome(), 'answers.jsonl')
@@ -46,6 +48,23 @@ for (const remote of [false, true]) {
     }
   })
 }
+
+t.test('triage replays a decision under the live policy, and escalates an incident with no recording', async t => {
+  const file = newFile()
+  const decisionOn = async (model, traffic, id) => {
+    const rig = await erpRig(t, { model })
+    for (let number = 0; number < traffic; number++) rig.send(order(`T-10${number}`, 'C'))
+    await rig.run(2 * traffic)
+    rig.send(order(id, 'C', { Currency: 'EUROS' }))
+    await rig.run(10)
+    return await rig.incidentOf(id)
+  }
+  const fix = { action: 'fix', patch: [{ field: 'Currency', value: 'EUR' }], reason: 'Plural', confidence: 1 }
+  await decisionOn(recordingModel(scriptedModel([['event_log', {}], ['submit_decision', fix]]), file, systemClock), 0, 'A-100')
+  t.match(await decisionOn(`recorded:${file}`, 2, 'A-100'),
+    { status: 'waiting', decision: { action: 'fix', policy: 'approval', model: 'recording of scripted' } })
+  t.match(await decisionOn(`recorded:${file}`, 0, 'A-101'), { status: 'escalated', decision: { why: /no answer for this incident/ } })
+})
 
 t.test('an answer follows its records to their new numbers, and never to another value', async t => {
   const file = newFile()

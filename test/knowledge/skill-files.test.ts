@@ -13,7 +13,7 @@ const SKILL = '---\nname: hand-over\ndescription: Writes a hand-over.\nmetadata:
 const READ = { name: 'hand-over', description: 'Writes a hand-over.', metadata: { version: '1.10' }, body: '# Hand-over\n\nList what is open.' }
 
 t.test('a SKILL.md reads the same however it was saved', async t => {
-  const saved = [SKILL, `\uFEFF${SKILL}`, SKILL.replaceAll('\n', '\r\n'), `\n\n${SKILL}`, SKILL.replaceAll('\n', '  \n'), SKILL.replace('name:', 'Name:')]
+  const saved = [SKILL, `\uFEFF${SKILL}`, SKILL.replaceAll('\n', '\r\n'), `\n\n${SKILL}`, SKILL.replaceAll(' ', '\u00A0'), SKILL.replaceAll('\n', '  \n'), SKILL.replace('name:', 'Name:')]
   for (const text of saved) t.same(parseSkillFile(text), READ)
   const root = folderOf({ 'a/skill.md': SKILL, 'a/scripts/run.sh': '', 'b/notes.md': '', '.hidden/SKILL.md': SKILL })
   t.same(findSkillFolders(root).map(readSkillFolder), [READ])

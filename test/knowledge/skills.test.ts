@@ -184,6 +184,12 @@ t.test('only a person who approves can accept', async t => {
   t.match(acceptedChatSkills(service.ledger), [{ name: 'brief', body: 'Use one sentence.' }])
 })
 
+t.test('an import that could mislead its reviewer is refused', async t => {
+  const { propose } = await ledgerOf(t, {})
+  await t.rejects(propose('---\nname: brief\ndescription: Be brief.\n---\nText.\u{E0041}'), /invisible characters/)
+  await t.rejects(propose('---\nname: rev-0123456789ab\ndescription: Be brief.\n---\nText.'), /must not look like a revision/)
+})
+
 t.test('search finds skills, and a forgotten one is gone and unused', async t => {
   const { call, byChecks, accept } = await ledgerOf(t)
   const [{ skillProposal: rule }, { skillProposal: fallback }] = [await byChecks('R17'), await byChecks('R29')]

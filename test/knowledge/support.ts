@@ -1,11 +1,11 @@
-import { once } from 'node:events'
 import { mkdirSync, writeFileSync } from 'node:fs'
-import { createServer } from 'node:http'
 import { dirname, join } from 'node:path'
 import { deployDemo } from '../../fixtures/demo/demo.ts'
 import { virtualClock } from '../../fixtures/sandbox/clock.ts'
 import { startSandbox } from '../../fixtures/sandbox/sandbox.ts'
 import { temporaryHome } from '../support/home.ts'
+
+export { localServer } from './local-server.ts'
 
 // Whoever runs the tests may have a model of their own.
 for (const name of ['ISAIAH_MODEL', 'ISAIAH_EMBEDDING_MODEL', 'ISAIAH_RECORD', 'OLLAMA_HOST']) delete process.env[name]
@@ -32,19 +32,6 @@ export function folderOf (files, folder = temporaryHome()) {
     writeFileSync(join(folder, path), content)
   }
   return folder
-}
-
-/** A local web server. `requests` holds what it was sent. */
-export async function localServer (t, answer) {
-  const requests = []
-  const server = createServer(async (request, response) => {
-    const body = Buffer.concat(await Array.fromAsync(request)).toString()
-    requests.push({ url: request.url, body })
-    answer(request, response.setHeader('content-type', 'application/json'), body)
-  })
-  await once(server.listen(0, '127.0.0.1'), 'listening')
-  t.teardown(() => server.close().closeAllConnections())
-  return { url: `http://127.0.0.1:${server.address().port}`, requests }
 }
 
 /** A model without native tools that always takes the first answer allowed, and is charged a token for four characters. */

@@ -1,6 +1,6 @@
 import { join } from 'node:path'
 import t from 'tap'
-import { localServer } from '../knowledge/support.ts'
+import { localServer } from '../knowledge/local-server.ts'
 import { isaiah, temporaryHome } from '../support/home.ts'
 
 const MODEL = 'isaiah-small'

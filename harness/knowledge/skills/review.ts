@@ -1,3 +1,4 @@
+import { InputError } from '../../../production/model/input-error.ts'
 import { digestOf } from '../../digest.ts'
 import { appendEvent } from '../../ledger/events.ts'
 import type { Ledger } from '../../ledger/ledger.ts'
@@ -7,14 +8,17 @@ import { procedureOf } from './format.ts'
 import type { Revision } from './skill.ts'
 import { acceptedRevision, addProposal, deleteRevision, listRevisions, loadRevision, markAccepted } from './store.ts'
 
+/** Tag characters and overrides of direction: a model reads them, and a reviewer cannot. */
+const INVISIBLE = /[\u{E0000}-\u{E007F}\u202A-\u202E\u2066-\u2069]/u
+
 /** `changed` is false when it was the accepted revision already. */
 export interface Decided { revision: Revision, changed: boolean }
 
 export function acceptSkill (ledger: Ledger, id: string, actor: string): Decided {
-  return putInForce(ledger, id, actor, 'skill.accepted', ({ status, name }) => {
+  return putInForce(ledger, id, actor, 'skill.accepted', ({ status, name, base }) => {
+    const now = acceptedRevision(ledger, name)?.revision ?? null
+    if (now === base) return
     if (status === 'superseded') throw new Refusal('skill_superseded', `${id} was accepted once and replaced. "isaiah skill restore ${id}" brings it back.`)
-    if (status !== 'stale') return
-    const now = acceptedRevision(ledger, name)?.revision
     const since = now ? `${now} has been accepted for ${name}` : 'the revision that it would replace has been forgotten'
     throw new Refusal('skill_stale', `${id} is stale: since it was proposed, ${since}. Run or import it again for a fresh proposal.`)
   })
@@ -43,6 +47,8 @@ export function forgetSkill (ledger: Ledger, idOrName: string, actor: string): R
 export function importSkills (ledger: Ledger, files: Array<{ text: string, from: string }>, actor: string): Revision[] {
   const proposals = files.map(({ text, from }) => {
     const file = parseSkillFile(text, from)
+    if (INVISIBLE.test(JSON.stringify(file))) throw new InputError(`${from} holds invisible characters, so it cannot be reviewed. Remove them.`)
+    if (/^rev-[0-9a-f]{12}$/.test(file.name)) throw new InputError(`${from}: a skill's name must not look like a revision's id.`)
     return { file, from, procedure: procedureOf(file, from), origin: 'import' as const, proposedBy: actor }
   })
   return ledger.transaction(() => proposals.map(proposal => {
