@@ -1,7 +1,7 @@
 import { readAck, readError } from '../production/model/errors.ts'
 import type { Evidence } from '../production/model/evidence.ts'
 import { identityOf } from '../production/model/identity.ts'
-import type { Body, Header, Receipt, Ref } from '../production/model/records.ts'
+import type { Body, Header, IoRow, Receipt, Ref } from '../production/model/records.ts'
 import { findItem, hostType } from '../production/model/settings.ts'
 import { answerOf, isTrouble, type Answer, type Logged } from './answer.ts'
 import { memoised } from './memo.ts'
@@ -56,7 +56,8 @@ function hopOf (evidence: Evidence, header: Header): Hop {
   // A resubmitted header keeps the log rows of the try that suspended it.
   const resubmitted = header.description.startsWith('Resubmitted')
   const superseded = header.status === 'completed' && last !== undefined && last.ref !== response?.ref && last.kind !== 'accepted' &&
-    (resubmitted || (!gaveUp && triedAgain(evidence, header, last, logs.find(row => row.ref === last.ref))))
+    (resubmitted || exchangedSince(evidence, header, last) ||
+      (!gaveUp && triedAgain(evidence, header, last, logs.find(row => row.ref === last.ref))))
   const item = header.target
   return { item, header, body, id, logs, response, tries, answer: superseded ? undefined : last, receipt: receiptOf(evidence, item) }
 }
@@ -67,17 +68,27 @@ function responded (evidence: Evidence, response: Header, id: string | null): An
   return replied(bodyOf(evidence, response), id, record)
 }
 
-function archived (evidence: Evidence, header: Header, id: string | null): Answer[] {
-  const { io, bodies } = evidence.session
+function exchangesOf (evidence: Evidence, header: Header): IoRow[] {
   const { requests } = sessionOf(evidence)
-  return io.rows
+  return evidence.session.io.rows
     .filter(row => !row.inbound && requestInHand(requests, { ...row, messageId: row.requestId, time: row.received }) === header)
-    .flatMap(row => {
-      const record = { ref: row.ref, time: row.responded ?? row.received }
-      const replies = bodies.rows.filter(body => (body.ref === row.output || body.ref === row.input) && body !== bodyOf(evidence, header))
-      const answers = replies.flatMap(body => replied(body, id, record)).filter(answer => answer.error.ack?.code ?? row.errorText === '')
-      return answers.length > 0 || row.errorText === '' ? answers : [answerOf(readError(row.errorText), id, record)]
-    })
+}
+
+/** A later try without error leaves a row in the archive, even when its reply cannot be read as an answer. */
+function exchangedSince (evidence: Evidence, header: Header, failure: Answer): boolean {
+  const rows = exchangesOf(evidence, header)
+  const last = rows.at(-1)
+  return rows.length > 1 && last?.errorText === '' && last.ref !== failure.ref && last.received >= failure.time && !failure.error.ack
+}
+
+function archived (evidence: Evidence, header: Header, id: string | null): Answer[] {
+  return exchangesOf(evidence, header).flatMap(row => {
+    const record = { ref: row.ref, time: row.responded ?? row.received }
+    const replies = evidence.session.bodies.rows
+      .filter(body => (body.ref === row.output || body.ref === row.input) && body !== bodyOf(evidence, header))
+    const answers = replies.flatMap(body => replied(body, id, record)).filter(answer => answer.error.ack?.code ?? row.errorText === '')
+    return answers.length > 0 || row.errorText === '' ? answers : [answerOf(readError(row.errorText), id, record)]
+  })
 }
 
 /** A stored reply. One of the site's own class accepts the message only if it holds the message's id and no failing status. */

@@ -6,8 +6,11 @@ import { summarise } from '../../standalone/eval/summary.ts'
 
 t.setTimeout(180_000)
 
+/** An archived failure to connect, then a retry that succeeds a millisecond later. */
+const RETRIED_AT_ONCE = 2869
+
 t.test('on two cases of every cause, checks verify nothing that is false', async t => {
-  const results = await evaluate({ seeds: seedsFrom(0, 62), investigators: [checks] })
+  const results = await evaluate({ seeds: [...seedsFrom(0, 62), RETRIED_AT_ONCE], investigators: [checks] })
   t.strictSame(results.filter(result => result.outcome === 'wrong'), [])
   // Abstaining from everything would pass the line above.
   const [{ rightInTheEnd, decidable }] = summarise(results)

@@ -1,8 +1,9 @@
 import type { Evidence } from '../../../production/model/evidence.ts'
 import { differences, identityOf, valueOf } from '../../../production/model/identity.ts'
 import { quote } from '../../../production/model/sensitive.ts'
+import { findItem } from '../../../production/model/settings.ts'
 import { isTrouble, kindOf } from '../../../verifier/answer.ts'
-import { isFraming, isGarbled } from '../../../verifier/intake.ts'
+import { isFraming, isGarbled, servicesAwaited } from '../../../verifier/intake.ts'
 import { bodyOf, nearbyLogsOf, relatedInbound, sessionOf } from '../../../verifier/session.ts'
 import { errorInWords } from './errors.ts'
 import { fact, type Fact } from './fact.ts'
@@ -47,6 +48,8 @@ function absence (evidence: Evidence): Fact[] {
     const what = isFraming(row) ? 'discarded input with the wrong framing' : limit ?? 'logged an error while reading its input, and made no message'
     return fact(`Service ${row.item} ${what}.`, [row.ref], ['intake'], { item: row.item })
   })
+  errors.push(...servicesAwaited(evidence).filter(item => findItem(evidence.definitions, item)?.enabled === false)
+    .map(item => fact(`Service ${item} is disabled.`, [`item:${item}`], ['intake'], { item })))
   if (!search) return [fact('No header of the session is stored.', []), ...errors]
   const found = search.complete
     ? `No inbound record has this id, in a period that is fully kept${errors.length === 0 ? ', and no service logged an error' : ''}.`
