@@ -88,6 +88,7 @@ export interface Evidence {
    * Other sessions' requests to and from the session's items, and rows of those items' logs that are not the session's own,
    * from shortly before the session until `window.to`; also every item's errors in that window. With no session: the
    * errors and warnings of the scope's window. Where capped, the rows nearest the session and the newest are kept.
+   * Requests are read only when something in the session failed or waits.
    */
   nearby: { window: Window, headers: Read<Header>, logs: Read<LogRow> }
   search: Search | null

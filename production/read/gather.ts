@@ -74,10 +74,12 @@ async function gatherSession (
     const carried = rows.bodies.rows.find(each => each.ref === bodyRef(header.bodyClass, header.bodyId))
     return carried ? identityOf(carried, kinds).id : null
   }
+  const troubled = headers.rows.some(header => header.status !== 'completed' || header.isError) || rows.logs.gap !== undefined ||
+    rows.logs.rows.some(row => row.type !== 'info' && row.type !== 'trace') || rows.io.rows.some(row => row.errorText !== '')
   const [definitions, related, nearby, receipts] = await Promise.all([
     missed.some(name => namesDefinitions(ownDefinitions, name)) ? source.definitions([...items, ...missed], conditions) : ownDefinitions,
     readRelated(source, inbound, body, kinds, options.reachMax),
-    readNearby(source, { headers: headers.rows, missed, readings: readings.rows, now: gatheredAt, oldest }),
+    readNearby(source, { headers: headers.rows, troubled, missed, readings: readings.rows, now: gatheredAt, oldest }),
     askDestinations(options, headers.rows, missed, idOf, idOf(inbound) ?? scope.id, spanOf(headers.rows, gatheredAt))
   ])
   // An item may log under the session's id long after its last header.

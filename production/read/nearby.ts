@@ -3,21 +3,18 @@ import type { Header, LogRow, LogType, Read, Reading } from '../model/records.ts
 import { shifted } from './cells.ts'
 import { distinct, merged, readOf } from './reads.ts'
 import { isUnfinished, readLogsOf } from './session.ts'
-import type { Page, Source } from './source.ts'
-
-/** How many rows are kept from just before the session, from its start onwards, and from the end of the window. */
-interface Caps { before: number, after: number, newest: number }
+import type { HeaderQuery, Page, Source } from './source.ts'
 
 const LEAD_MS = 5 * 60_000
-/** What surrounds a session matters most when the session itself went wrong. */
-const TROUBLED: Caps = { before: 30, after: 100, newest: 30 }
-const COMPLETED: Caps = { before: 10, after: 20, newest: 5 }
-const LOG_CAPS: Caps = { before: 30, after: 100, newest: 30 }
+/** How many rows are kept from just before the session, from its start onwards, and from the end of the window. */
+const CAPS = { before: 30, after: 100, newest: 30 }
 const TROUBLE_ROWS_MAX = 500
 const ERRORS: LogType[] = ['assert', 'error', 'alert']
 
 interface Surroundings {
   headers: Header[]
+  /** Something in the session failed, waits, or logged an error or warning. */
+  troubled: boolean
   /** Intended targets that the session never reached. */
   missed: string[]
   readings: Reading[]
@@ -26,7 +23,8 @@ interface Surroundings {
 }
 
 /** Its log rows may include the session's own. */
-export async function readNearby (source: Source, { headers, missed, readings, now, oldest }: Surroundings): Promise<Evidence['nearby']> {
+export async function readNearby (source: Source, surroundings: Surroundings): Promise<Evidence['nearby']> {
+  const { headers, troubled, missed, readings, now, oldest } = surroundings
   const { created: start, sessionId } = headers[0] as Header
   const window = { from: shifted(start, -LEAD_MS), to: now > start ? now : start }
   const requests = headers.filter(header => header.type === 'request')
@@ -35,13 +33,15 @@ export async function readNearby (source: Source, { headers, missed, readings, n
   // Apart from the senders, so that a busy router's traffic cannot crowd out what a quiet operation did.
   const ends = items.filter(item => !senders.includes(item))
   const relays = items.filter(item => senders.includes(item) && requests.some(header => header.target === item))
-  const caps = headers.every(header => header.status === 'completed') ? COMPLETED : TROUBLED
+  // Other messages say whether an item is stuck or has recovered, which is not in question when nothing went wrong at it.
+  const traffic = (filter: Pick<HeaderQuery, 'sources' | 'targets'>) =>
+    troubled ? around(page => source.headers({ ...page, ...filter, requestsOnly: true }), window, start) : readOf<Header>([], 'cut')
   const [toEnds, fromSenders, toRelays, itemLogs, errors, blocking] = await Promise.all([
-    around(page => source.headers({ ...page, targets: ends, requestsOnly: true }), window, start, caps),
-    around(page => source.headers({ ...page, sources: senders, requestsOnly: true }), window, start, caps),
-    around(page => source.headers({ ...page, targets: relays, requestsOnly: true }), window, start, caps),
-    around(page => source.logs({ ...page, items }), window, start, LOG_CAPS),
-    around(page => source.logs({ ...page, types: ERRORS }), window, start, LOG_CAPS),
+    traffic({ targets: ends }),
+    traffic({ sources: senders }),
+    traffic({ targets: relays }),
+    around(page => source.logs({ ...page, items }), window, start),
+    around(page => source.logs({ ...page, types: ERRORS }), window, start),
     readBlocking(source, headers, readings, now)
   ])
   const all = merged(toEnds, fromSenders, toRelays, blocking.headers)
@@ -63,15 +63,15 @@ export async function readTroubleIn (source: Source, window: Window, oldest: Evi
 }
 
 async function around<T extends { ref: string, id: number }> (
-  read: (page: Page) => Promise<Read<T>>, window: Window, start: string, caps: Caps
+  read: (page: Page) => Promise<Read<T>>, window: Window, start: string
 ): Promise<Read<T>> {
   const onwards = { from: start, to: window.to }
   const [before, after] = await Promise.all([
-    read({ window: { from: window.from, to: shifted(start, -1) }, limit: caps.before, newestFirst: true }),
-    read({ window: onwards, limit: caps.after })
+    read({ window: { from: window.from, to: shifted(start, -1) }, limit: CAPS.before, newestFirst: true }),
+    read({ window: onwards, limit: CAPS.after })
   ])
   if (after.gap !== 'cut') return merged(before, after)
-  const newest = await read({ window: onwards, afterId: after.rows.at(-1)?.id, limit: caps.newest, newestFirst: true })
+  const newest = await read({ window: onwards, afterId: after.rows.at(-1)?.id, limit: CAPS.newest, newestFirst: true })
   return merged(before, { rows: after.rows }, newest)
 }
 
