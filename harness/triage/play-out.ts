@@ -24,11 +24,12 @@ export async function playOut (
       if (type.startsWith('incident.') && data.stage) progress(`${subject}  ${service.mask(data.summary)}`)
     }
     const { rows } = await source.headers({ sessionIds, limit: 10_000 })
+    // Before the messages: a service in another process may finish a poll between the two reads.
+    const { triedMs, problem, behind } = loadPulse(ledger, connection)
     const members = membersIn(ledger, connection, sessionIds)
     const busy = rows.some(isUnfinished) || members.some(({ state }) => ['new', 'scheduled', 'sending'].includes(state))
     quietSinceMs = busy ? Infinity : Math.min(quietSinceMs, clock.now())
     // Only a poll that began after the last header ended has seen everything.
-    const { triedMs, problem, behind } = loadPulse(ledger, connection)
     if (triedMs > quietSinceMs && problem === null && !behind) {
       return members.filter(({ state }) => state !== 'failed-again').map(({ key, state, why, incidentId }) => {
         const { decision } = loadCase(ledger, incidentId)
