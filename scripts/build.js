@@ -8,6 +8,7 @@ import { root } from '../standalone/toolchain.js'
 
 process.chdir(root)
 const STAMP = join('dist', 'built-from')
+const BUNDLED = ['preact', 'marked', '@fontsource-variable/inter']
 const inputs = ['production', 'verifier', 'harness', 'standalone', 'fixtures', 'web', 'scripts']
   .flatMap(folder => readdirSync(folder, { recursive: true, withFileTypes: true }))
   .filter(entry => entry.isFile())
@@ -23,5 +24,7 @@ if (!existsSync(STAMP) || readFileSync(STAMP, 'utf8') !== digest || !existsSync(
   node(join('scripts', 'hl7-tables.js'))
   node(createRequire(import.meta.url).resolve('typescript/bin/tsc'), '--noCheck')
   node(join('scripts', 'build-web.js'))
+  const licences = BUNDLED.map(name => `${name}\n\n${readFileSync(join('node_modules', name, 'LICENSE'), 'utf8')}`)
+  writeFileSync(join('dist', 'THIRD-PARTY.txt'), licences.join('\n\n'))
   writeFileSync(STAMP, digest)
 }

@@ -1,6 +1,7 @@
 // Investigating and finding through the API as the history grows. The sandbox's own time is part of every figure.
 import assert from 'node:assert/strict'
 import { busyHospital } from '../../fixtures/demo/busy-hospital.ts'
+import { testOrder } from '../../fixtures/sandbox/hl7-samples.ts'
 import { temporaryHome } from '../support/home.ts'
 import { medianMs, serve } from './measure.ts'
 
@@ -9,9 +10,12 @@ const ROUNDS = 500
 
 const rows = []
 for (const headers of SIZES) {
-  const { sandbox, connection, stays } = await busyHospital({ headers, directory: temporaryHome() })
+  const { sandbox, namespace, connection, stays } = await busyHospital({ headers, directory: temporaryHome() })
+  const unmapped = testOrder({ controlId: 'LOST', patient: 1, timeMs: Date.now() }, { order: 'L1', test: 'TROP^Troponin', section: 'LAB' })
+  const lost = namespace.submit('From_Orders', unmapped)
+  await sandbox.advance(60_000)
   // Watching is measured by itself, and would otherwise be catching up on the history.
-  const hospital = { ...connection, probes: [], watch: { enabled: false } }
+  const hospital = { ...connection, watch: { enabled: false } }
   await using service = await serve(temporaryHome({ connections: { hospital } }))
   const id = round => `FBC${String(1 + round * 7919 % (stays - 1)).padStart(8, '0')}`
   const sessions = []
@@ -19,12 +23,15 @@ for (const headers of SIZES) {
     const [found] = await service.call('messages.find', { values: [id(round)] })
     sessions.push(found.matches[0].sessionId)
   })
-  const investigate = await medianMs(ROUNDS, async round => {
-    const { run } = await service.call('runs.investigate', { session: sessions[round] })
-    assert.equal(run.status, 'finished')
-  })
+  const verified = cause => async session => {
+    const { run } = await service.call('runs.investigate', { session })
+    assert.deepEqual([run.verdict, run.finding.cause], ['verified', cause])
+  }
+  const healthy = await medianMs(ROUNDS, round => verified('no_fault')(sessions[round]))
+  const failed = await medianMs(ROUNDS, () => verified('lookup_miss')(lost))
   const roundTrip = await medianMs(ROUNDS, () => service.call('status.show', {}))
-  rows.push({ headers, 'investigate ms': +investigate.toFixed(1), 'find ms': +find.toFixed(1), 'empty request ms': +roundTrip.toFixed(1) })
+  const times = { 'investigate a healthy one': healthy, 'a failed one': failed, find, 'empty request': roundTrip }
+  rows.push({ headers, ...Object.fromEntries(Object.entries(times).map(([name, ms]) => [`${name}, ms`, +ms.toFixed(1)])) })
   await sandbox.stop()
 }
 console.table(rows)
