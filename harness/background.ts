@@ -34,7 +34,7 @@ async function repeat (service: Service, job: Job): Promise<void> {
       using lease = takeLease(service.ledger, `job:${job.name}`)
       if (lease) await job.run(service, AbortSignal.any([service.closing, lease.lost]))
     } catch (error) {
-      if (!service.closing.aborted) service.log.error({ job: job.name, message: messageOf(error) }, 'A background job failed and will be tried again')
+      if (!service.closing.aborted) service.logFailure({ job: job.name, message: messageOf(error) }, 'A background job failed and will be tried again')
     }
     await Promise.allSettled([service.clock.sleep(job.everyMs, service.closing)])
   }

@@ -1,6 +1,7 @@
 import { join } from 'node:path'
 import { noIntent, type Evidence, type Intent, type Scope } from '../production/model/evidence.ts'
 import { InputError } from '../production/model/input-error.ts'
+import { currentSignal, unlessAborted } from '../production/read/cancellation.ts'
 import { gather } from '../production/read/gather.ts'
 import type { Receipts, Source } from '../production/read/source.ts'
 import type { Config, Connection } from './config.ts'
@@ -34,13 +35,17 @@ export class Productions {
   readonly #home: string
   readonly #config: Config
   readonly #ledger: Ledger
+  readonly #closing: AbortSignal | undefined
   readonly #open = new Map<string, Promise<Production>>()
   /** Where the connections were found, or why none can be used. */
   readonly found: Omit<Connections, 'connections'>
   /** Told how a folder's first reading is going. */
   onProgress: (line: string) => void = () => {}
 
-  constructor ({ home, config, ledger, found }: { home: string, config: Config, ledger: Ledger, found?: Connections }) {
+  constructor (
+    { home, config, ledger, found, closing }: { home: string, config: Config, ledger: Ledger, found?: Connections, closing?: AbortSignal }
+  ) {
+    this.#closing = closing
     this.found = found ?? { foundIn: null, problem: null }
     this.#home = home
     this.#config = config
@@ -62,7 +67,7 @@ export class Productions {
       this.#open.set(name, production = this.#connect(name))
       production.catch(() => this.#open.delete(name))
     }
-    return await production
+    return await unlessAborted(production, currentSignal())
   }
 
   /** Closes one, so that its files can be removed. */
@@ -107,7 +112,7 @@ export class Productions {
   async #openFolder (folder: Folder): Promise<Production> {
     const { openExports } = await import('../production/read/exports/open.ts')
     const clock = { timeZone: folder.timeZone ?? undefined, dateOrder: folder.dateOrder ?? undefined }
-    const options = { cacheDirectory: join(this.#home, 'exports'), ...clock }
+    const options = { cacheDirectory: join(this.#home, 'exports'), signal: this.#closing, ...clock }
     const { source, receipts, missing, intent } =
       await openExports(folder.directory, { ...options, onProgress: line => this.onProgress(line) })
     const verifierSource = (await openExports(folder.directory, options)).source

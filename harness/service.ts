@@ -34,6 +34,8 @@ export interface Service {
   clock: Clock
   /** Give it fixed sentences, ids and counts. Whatever else it is given is masked. */
   log: Logger
+  /** Logs an error, and the same one again only after a minute: a full disk must not be met with a flood. */
+  logFailure (entry: { message: string, job?: string }, sentence: string): void
   mask: Mask
   productions: Productions
   demo: Demo | null
@@ -47,6 +49,8 @@ export interface Service {
   closing: AbortSignal
   /** Lets work go on after its request has been answered. `close` waits for it, and a failure is logged. */
   detach (work: Promise<unknown>): void
+  /** Aborts `closing`, and leaves the ledger open for the work to record how it ended. */
+  interrupt (): void
   close (): Promise<void>
 }
 
@@ -62,6 +66,8 @@ export interface ServiceOptions {
   connect?: ConnectFlags
 }
 
+const REPEAT_AFTER_MS = 60_000
+
 export function openService ({ home, demo, exampleAgents, clock = systemClock, model, logLevel = 'warn', connect }: ServiceOptions): Service {
   mkdirSync(home, { recursive: true, mode: 0o700 })
   const config = loadConfig(home)
@@ -76,8 +82,10 @@ export function openService ({ home, demo, exampleAgents, clock = systemClock, m
     formatters: { log: entry => mask(entry) },
     serializers: { err: (error: unknown) => ({ message: mask((error as Partial<Error> | null)?.message ?? String(error)) }) }
   }, process.stderr)
-  const productions = new Productions({ home, config, ledger, found })
   const closing = new AbortController()
+  const productions = new Productions({ home, config, ledger, found, closing: closing.signal })
+  const interrupt = (): void => closing.abort(new Error('The service is stopping.'))
+  const logFailure = withoutRepeats(log)
   const detached = new Set<Promise<unknown>>()
   const defaultName = model === false ? null : typeof model === 'object' ? model.name : model ?? modelName(config.model)
   return {
@@ -86,6 +94,7 @@ export function openService ({ home, demo, exampleAgents, clock = systemClock, m
     ledger,
     clock,
     log,
+    logFailure,
     mask,
     productions,
     demo: demo ?? null,
@@ -102,11 +111,12 @@ export function openService ({ home, demo, exampleAgents, clock = systemClock, m
       return process.env.ISAIAH_RECORD ? recordingModel(opened, process.env.ISAIAH_RECORD, clock) : opened
     },
     detach (work) {
-      const settled = work.catch(error => log.error({ message: messageOf(error) }, 'Background work failed')).finally(() => detached.delete(settled))
+      const settled = work.catch(error => logFailure({ message: messageOf(error) }, 'Background work failed')).finally(() => detached.delete(settled))
       detached.add(settled)
     },
+    interrupt,
     async close () {
-      closing.abort(new Error('The service is stopping.'))
+      interrupt()
       while (detached.size > 0) await Promise.all(detached)
       await productions.close()
       try {
@@ -116,5 +126,15 @@ export function openService ({ home, demo, exampleAgents, clock = systemClock, m
       }
       ledger.close()
     }
+  }
+}
+
+function withoutRepeats (log: Logger): Service['logFailure'] {
+  const recent = new Set<string>()
+  return (entry, sentence) => {
+    if (recent.has(entry.message)) return
+    recent.add(entry.message)
+    setTimeout(() => recent.delete(entry.message), REPEAT_AFTER_MS).unref()
+    log.error(entry, sentence)
   }
 }

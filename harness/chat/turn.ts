@@ -6,7 +6,7 @@ import { redactSecrets } from '../access/mask.ts'
 import { Budget, noUsage, RUN_LIMITS, type Usage } from '../agent/budget.ts'
 import { ModelFault, type Model } from '../agent/model.ts'
 import { appendEvent } from '../ledger/events.ts'
-import { takeLease } from '../ledger/leases.ts'
+import { abortWhen, takeLease } from '../ledger/leases.ts'
 import type { Context } from '../operation.ts'
 import { messageOf, Refusal } from '../refusal.ts'
 import { loadRun } from '../runs/store.ts'
@@ -30,7 +30,6 @@ export interface Sending {
   skills?: string[]
 }
 
-const STOP_POLL_MS = 100
 const HANDOFFS_MAX = 8
 
 /**
@@ -64,7 +63,7 @@ export async function takeTurn (sending: Sending, { service, caller, signal }: C
   tell({ type: 'started', chat: viewOf(ledger, chat) })
   turn.tell = tell
 
-  const watch = setInterval(() => { if (isStopRequested(ledger, chatId)) stopped.abort() }, STOP_POLL_MS)
+  const watch = abortWhen(() => isStopRequested(ledger, chatId), stopped)
   const error = await respond(thread).then(() => null, error => faultOf(error, budget)).finally(() => clearInterval(watch))
   for (const key of Object.keys(chat.usage) as Array<keyof Usage>) chat.usage[key] += budget.usage[key]
   thread.add({ kind: 'ended', error, usage: budget.usage, durationMs: service.clock.now() - startedMs })

@@ -14,14 +14,13 @@ import { messageOf, Refusal } from '../refusal.ts'
 import { SCHEMAS } from '../schemas.ts'
 import type { Service } from '../service.ts'
 import { appendEvent } from './events.ts'
+import { ledgerCodeOf } from './ledger-fault.ts'
 import { Ledger } from './ledger.ts'
 
 const LEDGER = 'ledger.sqlite'
 const MANIFEST = 'isaiah-backup.json'
 /** What can be made again, and what an earlier restore set aside. */
 const LEFT_OUT = /^(?:cache|exports|demo|sandbox|before-restore-.*|restoring-.*)$/
-const SQLITE_BUSY = 5
-const SQLITE_DAMAGED = [11, 26]
 
 const manifestSchema = z.object({
   version: z.literal(1),
@@ -99,9 +98,9 @@ function isUsable (home: string): boolean {
     db.exec('PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT')
     return isSound(db)
   } catch (error) {
-    const code = ((error as { errcode?: number }).errcode ?? 0) % 256
-    if (code === SQLITE_BUSY) throw new Refusal('service_running', 'A service or command is using this home. Stop it, then restore.')
-    if (SQLITE_DAMAGED.includes(code)) return false
+    const code = ledgerCodeOf(error)
+    if (code === 'ledger_locked') throw new Refusal('service_running', 'A service or command is using this home. Stop it, then restore.')
+    if (code === 'ledger_damaged') return false
     throw error
   }
 }

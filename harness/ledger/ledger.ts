@@ -4,11 +4,14 @@ import { closeSync, openSync } from 'node:fs'
 import { DatabaseSync, type SQLInputValue, type StatementSync } from 'node:sqlite'
 import type { Clock } from '../clock.ts'
 import { messageOf } from '../refusal.ts'
+import { ledgerCodeOf, LedgerFault } from './ledger-fault.ts'
 
 /** One feature's tables. Its version is the number of migrations applied, so a released migration is never edited. */
 export interface Schema { name: string, migrations: string[] }
 
 const BUSY_TIMEOUT_MS = 10_000
+/** Waiting blocks the whole process, so a lock that has outlasted one wait gets only short ones, and reads go on being answered. */
+const LOCKED_TIMEOUT_MS = 20
 
 /** The one SQLite file that the service and commands open side by side. */
 export class Ledger {
@@ -16,10 +19,14 @@ export class Ledger {
   readonly clock: Clock
   /** Names this process in leases. */
   readonly owner = `${process.pid}-${randomUUID()}`
+  /** What is wrong with the file. A write that succeeds clears it, unless it is damage. */
+  fault: LedgerFault | null = null
+  readonly #file: string
   readonly #statements = new Map<string, StatementSync>()
 
   constructor (file: string, schemas: Schema[], clock: Clock) {
     this.clock = clock
+    this.#file = file
     try {
       closeSync(openSync(file, 'a', 0o600))
       this.db = new DatabaseSync(file, { timeout: BUSY_TIMEOUT_MS })
@@ -27,20 +34,23 @@ export class Ledger {
       this.db.exec('PRAGMA synchronous = NORMAL; PRAGMA secure_delete = FAST')
       this.#migrate(schemas)
     } catch (cause) {
-      throw new Error(`Cannot open the ledger ${file}: ${messageOf(cause)}. If it is damaged, "isaiah restore" brings back a backup.`, { cause })
+      if (cause instanceof LedgerFault) throw cause
+      const code = ledgerCodeOf(cause)
+      throw code ? new LedgerFault(code, file, cause as Error) : new Error(`Cannot open the ledger ${file}: ${messageOf(cause)}.`, { cause })
     }
   }
 
   get<Row> (sql: string, ...values: SQLInputValue[]): Row | undefined {
-    return this.#prepare(sql).get(...values) as Row | undefined
+    return this.#guarded(() => this.#prepare(sql).get(...values)) as Row | undefined
   }
 
   all<Row> (sql: string, ...values: SQLInputValue[]): Row[] {
-    return this.#prepare(sql).all(...values) as Row[]
+    return this.#guarded(() => this.#prepare(sql).all(...values)) as Row[]
   }
 
   run (sql: string, ...values: SQLInputValue[]): { changes: number, id: number } {
-    const { changes, lastInsertRowid } = this.#prepare(sql).run(...values)
+    const { changes, lastInsertRowid } = this.#guarded(() => this.#prepare(sql).run(...values))
+    if (changes > 0 && !this.db.isTransaction) this.#recover()
     return { changes: Number(changes), id: Number(lastInsertRowid) }
   }
 
@@ -52,10 +62,11 @@ export class Ledger {
     if (this.db.isTransaction) return work()
     if (durable) this.db.exec('PRAGMA synchronous = FULL')
     try {
-      this.db.exec('BEGIN IMMEDIATE')
+      this.#guarded(() => this.db.exec('BEGIN IMMEDIATE'))
       const result = work()
       assert(!(result instanceof Promise), 'A transaction must not await')
-      this.db.exec('COMMIT')
+      this.#guarded(() => this.db.exec('COMMIT'))
+      this.#recover()
       return result
     } finally {
       if (this.db.isTransaction) this.db.exec('ROLLBACK')
@@ -78,6 +89,25 @@ export class Ledger {
     this.db.close()
   }
 
+  #guarded<T> (work: () => T): T {
+    try {
+      return work()
+    } catch (error) {
+      const code = ledgerCodeOf(error)
+      if (!code) throw error
+      if (code === 'ledger_locked') this.db.exec(`PRAGMA busy_timeout = ${LOCKED_TIMEOUT_MS}`)
+      const fault = new LedgerFault(code, this.#file, error as Error)
+      if (this.fault?.code !== 'ledger_damaged') this.fault = fault
+      throw fault
+    }
+  }
+
+  #recover (): void {
+    if (!this.fault) return
+    this.db.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`)
+    if (this.fault.code !== 'ledger_damaged') this.fault = null
+  }
+
   #prepare (sql: string): StatementSync {
     let statement = this.#statements.get(sql)
     if (!statement) this.#statements.set(sql, statement = this.db.prepare(sql))
@@ -85,13 +115,13 @@ export class Ledger {
   }
 
   /** Two processes that make the same new file at once are refused without the busy timeout's wait. */
-  #useWriteAheadLog (triesLeft = 200): void {
+  #useWriteAheadLog (untilMs = performance.now() + BUSY_TIMEOUT_MS): void {
     try {
       this.db.exec('PRAGMA journal_mode = WAL')
     } catch (error) {
-      if (triesLeft === 0 || !messageOf(error).includes('locked')) throw error
+      if (performance.now() > untilMs || ledgerCodeOf(error) !== 'ledger_locked') throw error
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10)
-      this.#useWriteAheadLog(triesLeft - 1)
+      this.#useWriteAheadLog(untilMs)
     }
   }
 

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto'
 import type { Evidence, Scope } from '../../production/model/evidence.ts'
 import type { Ref } from '../../production/model/records.ts'
+import { unlessAborted } from '../../production/read/cancellation.ts'
 import { checkClaim } from '../../verifier/claims.ts'
 import { sessionOf } from '../../verifier/session.ts'
 import { survey } from '../../verifier/survey.ts'
@@ -17,7 +18,7 @@ import { learnFrom, selectSkill, type SkillTrial } from '../knowledge/skills/lea
 import { situationOf, type Situation } from '../knowledge/skills/signs.ts'
 import { nothingLearned } from '../knowledge/skills/skill.ts'
 import { appendEvent } from '../ledger/events.ts'
-import { takeLease } from '../ledger/leases.ts'
+import { abortWhen, takeLease } from '../ledger/leases.ts'
 import { readEvidence, type Production, type Statements } from '../productions.ts'
 import { messageOf } from '../refusal.ts'
 import type { Service } from '../service.ts'
@@ -39,8 +40,6 @@ export interface RunOptions {
   work? (active: ActiveRun): Promise<void>
 }
 
-const CANCEL_POLL_MS = 100
-
 export async function investigate (service: Service, production: Production, question: Question, options: RunOptions): Promise<Run> {
   return await (await startRun(service, production, question, options)).finished
 }
@@ -51,10 +50,10 @@ export async function startRun (
 ): Promise<{ runId: string, finished: Promise<Run> }> {
   const { ledger } = service
   const { model, actor } = options
-  const origin = await production.source.origin()
   const cancelled = new AbortController()
   const signals = [cancelled.signal, service.closing, ...options.signal ? [options.signal] : []]
   const budget = new Budget({ ...RUN_LIMITS, ...options.limits }, AbortSignal.any(signals))
+  const origin = await unlessAborted(production.source.origin(), budget.signal)
   const run: Run = {
     runId: `run-${randomBytes(6).toString('hex')}`,
     status: 'running',
@@ -80,7 +79,7 @@ export async function startRun (
     active.record('started', { investigator: run.investigator, model: model?.name ?? null })
     return takeLease(ledger, runLease(run.runId))
   })
-  const watch = setInterval(() => { if (isCancelRequested(ledger, run.runId)) cancelled.abort() }, CANCEL_POLL_MS)
+  const watch = abortWhen(() => isCancelRequested(ledger, run.runId), cancelled)
   const finished = carryOut(active, options).finally(() => {
     clearInterval(watch)
     lease?.[Symbol.dispose]()

@@ -30,7 +30,7 @@ t.test('a migration that fails changes nothing', async t => {
 t.test('a file that is no ledger gets a clear error, and is left as it was', async t => {
   const file = newFile()
   writeFileSync(file, 'not a database '.repeat(100))
-  t.throws(() => new Ledger(file, SCHEMAS, systemClock), /Cannot open the ledger .*isaiah restore/)
+  t.throws(() => new Ledger(file, SCHEMAS, systemClock), /Cannot use the ledger .*isaiah restore/)
   t.equal(readFileSync(file, 'utf8'), 'not a database '.repeat(100))
 })
 
@@ -53,7 +53,9 @@ t.test('a lease has one holder, and ends when it is let go or not renewed', asyn
   t.same([takeLease(first, 'work'), takeLease(second, 'work')], [null, null])
   lease[Symbol.dispose]()
   t.ok(takeLease(second, 'work'))
-  now += 60_000
+  now += 3_600_000
+  t.equal(isLeased(first, 'work'), true, 'setting the clock takes it from nobody')
+  first.run('UPDATE leases SET expires = expires - 30000')
   t.equal(isLeased(first, 'work'), false)
 })
 

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto'
-import { once } from 'node:events'
+import { addAbortListener, once } from 'node:events'
 import { existsSync } from 'node:fs'
 import { mkdir, mkdtemp, readdir, rename, rm, stat, writeFile } from 'node:fs/promises'
 import { extname, join, resolve } from 'node:path'
@@ -12,7 +12,7 @@ import type { ClockOptions } from './clocks.ts'
 import type { Manifest } from './manifest.ts'
 import type { MissingTable } from './missing.ts'
 
-export interface CacheOptions extends ClockOptions { cacheDirectory: string, onProgress? (line: string): void }
+export interface CacheOptions extends ClockOptions { cacheDirectory: string, signal?: AbortSignal, onProgress? (line: string): void }
 
 export interface LoadRequest extends ClockOptions {
   directory: string
@@ -66,7 +66,7 @@ export async function cachedDatabase (directory: string, options: CacheOptions):
   try {
     const database = join(building, name)
     await writeFile(database, '', { mode: 0o600 })
-    await load({ directory, files, database, scratch: join(building, 'scratch.sqlite'), timeZone, dateOrder }, options.onProgress)
+    await load({ directory, files, database, scratch: join(building, 'scratch.sqlite'), timeZone, dateOrder }, options)
     if (digest(await filesOf(directory, cacheDirectory)) !== digest(files)) {
       throw new InputError(`The files in ${directory} changed while they were read. Try again when the export has finished.`)
     }
@@ -85,18 +85,21 @@ export async function expireCache (cacheDirectory: string, before: string): Prom
   }))
 }
 
-async function load (request: LoadRequest, onProgress?: (line: string) => void): Promise<void> {
+async function load (request: LoadRequest, { onProgress, signal }: CacheOptions): Promise<void> {
   if (request.files.reduce((sum, { bytes }) => sum + bytes, 0) < WORKER_BYTES_MIN) {
     return await (await import('./load.ts')).loadFolder(request, line => onProgress?.(line))
   }
+  signal?.throwIfAborted()
   const worker = new Worker(new URL('./load-worker' + extname(import.meta.url), import.meta.url), {
     workerData: request, execArgv: [], resourceLimits: WORKER_HEAP
   })
+  using _stopping = signal && addAbortListener(signal, () => { worker.terminate() })
   let refusal: string | undefined
   worker.on('message', ({ kind, line }: LoadMessage) => kind === 'progress' ? onProgress?.(line) : (refusal = line))
   const [code] = await once(worker, 'exit').catch((cause: Error) => {
     throw new Error(`Could not load ${request.directory}: ${cause.message}. Loading needs twice the exports' size free on disk.`, { cause })
   })
+  signal?.throwIfAborted()
   if (refusal !== undefined) throw new InputError(refusal)
   if (code !== 0) throw new Error(`Loading ${request.directory} was stopped. Try again.`)
 }
@@ -120,8 +123,8 @@ async function filesOf (root: string, cacheDirectory: string): Promise<LoadReque
 }
 
 /** A build whose process is gone. It holds patient data, so it must not stay. */
-function isAbandoned (entry: string): boolean {
-  const pid = /^building-(\d+)-/.exec(entry)?.[1]
+export function isAbandoned (entry: string): boolean {
+  const pid = /building-(\d+)-\w+$/.exec(entry)?.[1]
   try {
     return pid !== undefined && !process.kill(Number(pid), 0)
   } catch (error) {
