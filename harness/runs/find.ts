@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import type { Search } from '../../production/model/evidence.ts'
 import type { HeaderStatus } from '../../production/model/records.ts'
+import { withSignal } from '../../production/read/cancellation.ts'
 import type { Found, Match } from '../../production/read/find.ts'
 import { defineOperation, shaped } from '../operation.ts'
 import { productionsFor, search, searchRequest } from './search.ts'
@@ -39,7 +40,7 @@ export const findOperation = defineOperation({
   }),
   output: z.array(shaped<Sought>('One value: its `outcome`, its `matches` and what was `searched`')),
   async run ({ values, ...asked }, { service, signal }) {
-    const productions = await productionsFor(service, asked.connection)
+    const productions = await withSignal(signal, () => productionsFor(service, asked.connection))
     const answers = await Promise.all(productions.map(async production =>
       (await search(production, values, asked, signal)).map(found => ({ ...found, connection: production.name }))))
     return values.map((value, index): Sought => {

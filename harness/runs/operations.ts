@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import type { Evidence } from '../../production/model/evidence.ts'
+import { unlessAborted, withSignal } from '../../production/read/cancellation.ts'
 import { findingSchema } from '../../verifier/finding.ts'
 import { CAUSE_IDS, DELIVERIES } from '../../verifier/types.ts'
 import { appendEvent, readEvents, type LedgerEvent } from '../ledger/events.ts'
@@ -47,7 +48,9 @@ export const investigateOperation = defineOperation({
   }),
   async run ({ model: name, wait, ...asked }, context) {
     const { service, actor, signal } = context
-    const [located, model] = await Promise.all([locate(service, asked, actor), name === false ? null : service.model(name)])
+    const [located, model] = await Promise.all([
+      withSignal(signal, () => locate(service, asked, actor)), name === false ? null : unlessAborted(service.model(name), signal)
+    ])
     if ('candidates' in located) return { run: null, candidates: located.candidates }
     const started = await startRun(service, located.production, located.question, { model, actor, signal: wait ? signal : undefined })
     service.detach(started.finished)

@@ -5,7 +5,9 @@ import type { Service } from '../../service.ts'
 
 /** `/health` for a supervisor, and `/api/metrics` for Prometheus. Labels are routes and event types, never values. */
 export function addHealth (app: FastifyInstance, { ledger }: Service): void {
-  app.get('/health', { schema: { summary: 'Answers 200 while the ledger can be read', security: [] } }, () => {
+  app.get('/health', { schema: { summary: 'Answers 200 while the ledger can be read and written', security: [] } }, (_request, reply) => {
+    // Only the code: nobody is signed in.
+    if (ledger.fault) return reply.code(503).send({ status: ledger.fault.code })
     ledger.epoch()
     return { status: 'ok' }
   })

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import { mkdir, mkdtemp, readdir, rename, rm, rmdir, writeFile } from 'node:fs/promises'
-import { basename, dirname, join, resolve } from 'node:path'
+import { dirname, join, resolve } from 'node:path'
 import { noDefinitions, type Definitions } from '../../model/definitions/types.ts'
 import { noIntent, type Evidence, type Intent, type Window } from '../../model/evidence.ts'
 import { identityOf } from '../../model/identity.ts'
@@ -9,6 +9,7 @@ import type { Gap, Header, Read, Receipt } from '../../model/records.ts'
 import { gather, type GatherOptions } from '../gather.ts'
 import { isUnfinished } from '../session.ts'
 import type { Page, Receipts, Source } from '../source.ts'
+import { isAbandoned } from './cache.ts'
 import { bodyOf, fileName, TableWriter } from './capture-tables.ts'
 import { MANIFEST_VERSION, type Manifest } from './manifest.ts'
 import { HEADERS, IO_LOG, LOG, RULE_LOG, type Shape } from './shapes.ts'
@@ -26,6 +27,7 @@ export type CaptureOptions = ({ window: Window } | { sessionIds: number[] }) & {
 
 export interface Captured { directory: string, sessions: number, masked: boolean, tables: Manifest['tables'] }
 
+const BUILDING = '.isaiah-capture-building-'
 const PAGE_ROWS = 1000
 const SESSIONS_AT_ONCE = 100
 const SESSIONS_TOLD = 1000
@@ -43,7 +45,10 @@ export async function capture (source: Source, directory: string, options: Captu
   const entries = await readdir(target).catch((error: NodeJS.ErrnoException) => error.code === 'ENOENT' ? [] : [error.code])
   if (entries.length > 0) throw new InputError(`${directory} is not an empty folder. Name a new one.`)
   await mkdir(dirname(target), { recursive: true })
-  const building = await mkdtemp(join(dirname(target), `.${basename(target)}-`))
+  const abandoned = (await readdir(dirname(target))).filter(entry => entry.startsWith(BUILDING) && isAbandoned(entry))
+  // Another user's cannot be removed.
+  await Promise.allSettled(abandoned.map(entry => rm(join(dirname(target), entry), { recursive: true })))
+  const building = await mkdtemp(join(dirname(target), `${BUILDING}${process.pid}-`))
   try {
     const manifest = await new Capture(source, building, options).write()
     await writeFile(join(building, 'capture.json'), JSON.stringify(manifest, null, 1), { mode: 0o600 })

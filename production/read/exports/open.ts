@@ -1,3 +1,4 @@
+import { rm } from 'node:fs/promises'
 import { DatabaseSync } from 'node:sqlite'
 import { noIntent, type Intent } from '../../model/evidence.ts'
 import { InputError } from '../../model/input-error.ts'
@@ -23,8 +24,9 @@ export interface Exports {
 /** Opens a folder of exports. It is read once, and again only when its files change. Closing the source closes all. */
 export async function openExports (directory: string, options: CacheOptions): Promise<Exports> {
   if (options.timeZone !== undefined) checkZone(options.timeZone)
-  const db = new DatabaseSync(await cachedDatabase(directory, options), { readOnly: true })
-  const contents = JSON.parse(String(db.prepare('SELECT json FROM export_contents').get()?.json)) as Contents
+  // A copy that a power cut or a failing disk has spoilt is built again.
+  const { db, contents } = await openCopy(await cachedDatabase(directory, options))
+    .catch(async () => await openCopy(await cachedDatabase(directory, options)))
   const documentNamed = db.prepare('SELECT text FROM export_documents WHERE name = ?')
   const reader = readerOver({
     origin: async () => contents.origin,
@@ -45,6 +47,18 @@ export async function openExports (directory: string, options: CacheOptions): Pr
     intent: { ...noIntent(), ...contents.manifest?.intent },
     missing: contents.missing,
     notes: contents.notes
+  }
+}
+
+/** Removes a copy that cannot be read. */
+async function openCopy (path: string): Promise<{ db: DatabaseSync, contents: Contents }> {
+  const db = new DatabaseSync(path, { readOnly: true })
+  try {
+    return { db, contents: JSON.parse(String(db.prepare('SELECT json FROM export_contents').get()?.json)) as Contents }
+  } catch (error) {
+    db.close()
+    await rm(path, { force: true })
+    throw error
   }
 }
 
