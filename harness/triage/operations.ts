@@ -10,7 +10,7 @@ import { collectReferrals } from './referrals.ts'
 import { acknowledge, approve, assign, conclude, prepare } from './review.ts'
 import { membersOf } from './store.ts'
 import { takeReport } from './watch/report.ts'
-import { workOn } from './work.ts'
+import { seeThrough } from './work.ts'
 
 const name = z.string().min(1).max(220).regex(/^\P{Cc}*$/u, 'A name holds no control characters')
 const incident = z.strictObject({ incidentId: z.string().max(100) })
@@ -106,7 +106,7 @@ export const approveIncidentOperation = defineOperation({
   output: detail,
   async run ({ operator, wait, ...input }, { service, caller }) {
     approve(service, { ...input, operator: operator ?? (service.demo ? DEMO_OPERATOR : caller.name) })
-    const applying = workOn(service, input.incidentId)
+    const applying = seeThrough(service, input.incidentId)
     service.detach(applying)
     if (wait ?? membersOf(service.ledger, input.incidentId, { state: 'sending', limit: 2 }).length === 1) await applying
     return showIncident(service, input.incidentId)

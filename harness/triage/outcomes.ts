@@ -5,8 +5,9 @@ import { applyPlan } from '../plans/apply.ts'
 import type { Outcome, PlanRecord } from '../plans/plan.ts'
 import { Refusal } from '../refusal.ts'
 import type { Service } from '../service.ts'
-import { escalate } from './progress.ts'
-import { addStep, changeCase, counted, membersOf, saveMember, TRIAGE, type Case, type Member } from './store.ts'
+import { connectionOf } from './connections.ts'
+import { advance, escalate } from './progress.ts'
+import { addStep, changeCase, counted, isOpen, membersOf, saveMember, TRIAGE, type Case, type Member } from './store.ts'
 import { hasFailed } from './watch/round.ts'
 import { Rechecks } from './watch/store.ts'
 
@@ -18,6 +19,7 @@ type Change = Partial<Pick<Member, 'state' | 'why' | 'dueAt' | 'planId' | 'resen
  */
 export async function followPlan (service: Service, incident: Case, sending: Member[], signal: AbortSignal): Promise<boolean> {
   const { ledger } = service
+  const { coalesceSeconds } = connectionOf(service, incident.connection).connection.policy
   const planId = sending[0]?.planId ?? ''
   const members = sending.filter(member => member.planId === planId)
   let record: PlanRecord
@@ -42,9 +44,13 @@ export async function followPlan (service: Service, incident: Case, sending: Mem
       const how = state === 'delivered' || state === 'sent' ? `${change.kind === 'edit-and-resend' ? 'corrected and ' : ''}resent` : state
       addStep(ledger, incident.incidentId, state, { stage: 'resend', summary: `${which} was ${how}. ${group[0]?.why}`.trim(), planId })
     }
-    if (ended.some(({ state }) => state === 'held') && record.approval?.via === 'policy') {
-      changeCase(ledger, incident.incidentId, current => escalate(ledger, current, 'A resend could not be confirmed, so no more are made.'))
-    }
+    if (ended.length === 0) return
+    changeCase(ledger, incident.incidentId, current => {
+      if (!isOpen(current)) return
+      const unconfirmed = ended.some(({ state }) => state === 'held') && record.approval?.via === 'policy'
+      if (unconfirmed) escalate(ledger, current, 'A resend could not be confirmed, so no more are made.')
+      advance(ledger, current, coalesceSeconds)
+    })
   })
   return changes.every(Boolean)
 }

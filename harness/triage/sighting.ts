@@ -27,8 +27,12 @@ const VOLATILE = new RegExp([
   String.raw`\b\d{1,9}@[%\w.]{1,200}(?: / \d+)?`
 ].join('|'), 'gi')
 
-/** The other side's own words. */
-export const replyOf = (error: ErrorText): string => (error.ack ? error.ack.text : error.reply).slice(0, REPLY_CHARACTERS_MAX)
+const STATUS_LINE = /^[^']{0,200}'HTTP\/[^']{0,200}'[\s:]*/
+
+/** The other side's own words. IRIS's sentence before them is left out, or it would seem to name a field called Status or Server. */
+export function replyOf ({ ack, reply, httpStatus }: ErrorText): string {
+  return (ack?.text ?? (httpStatus === null ? reply : reply.replace(STATUS_LINE, ''))).slice(0, REPLY_CHARACTERS_MAX)
+}
 
 /**
  * A reply without what differs between two messages that met the same fault: times, request ids, and the message's own id,

@@ -8,7 +8,7 @@ import { dueNotices } from './notices.ts'
 import { notify } from './notify.ts'
 import { rulesOf } from './policy.ts'
 import { collectReferrals } from './referrals.ts'
-import { changeCase, dueCases, loadCase } from './store.ts'
+import { changeCase, dueCases, loadCase, membersOf } from './store.ts'
 import { poll } from './watch/poll.ts'
 import { loadPulse } from './watch/store.ts'
 
@@ -16,8 +16,10 @@ const STAGES = { checks: decideByChecks, agent: decideByAgent, dispatch }
 /** A poll that is behind is followed sooner, but never sooner than this, which keeps the load bounded. */
 const CATCH_UP_MS = 1000
 const FAULT_PAUSE_MS = 30_000
+const TURN_MS = 250
+const WAIT_MS_MAX = 60_000
 
-export const triageJob: Job = { name: 'triage', everyMs: 250, run: service => startDueWork(service).forEach(work => service.detach(work)) }
+export const triageJob: Job = { name: 'triage', everyMs: TURN_MS, run: service => startDueWork(service).forEach(work => service.detach(work)) }
 
 /**
  * Starts whatever is due and not already running, in this process or another. Each line of work has a lease of its own, so a
@@ -40,10 +42,15 @@ export function startDueWork (service: Service, names = service.productions.name
   return started
 }
 
-/** Does an incident's next work now, unless a service is already at it. */
-export async function workOn (service: Service, incidentId: string): Promise<void> {
-  const incident = loadCase(service.ledger, incidentId)
-  await leased(service, lineOf(incident.stage, incident.connection, incident.item), signal => workThrough(service, [incident], signal))
+/** Sees an approved plan through, itself or by waiting for the service that does. It gives up waiting when a resend is stuck in a queue. */
+export async function seeThrough (service: Service, incidentId: string): Promise<void> {
+  const { ledger, clock, closing } = service
+  for (const untilMs = clock.now() + WAIT_MS_MAX; !closing.aborted; await Promise.allSettled([clock.sleep(TURN_MS, closing)])) {
+    const incident = loadCase(ledger, incidentId)
+    const line = lineOf(incident.stage, incident.connection, incident.item)
+    if ((incident.dueMs ?? Infinity) <= clock.now()) await leased(service, line, signal => workThrough(service, [incident], signal))
+    if (membersOf(ledger, incidentId, { state: 'sending', limit: 1 }).length === 0 || clock.now() > untilMs) return
+  }
 }
 
 const lineOf = (stage: string | null, connection: string, item: string): string =>

@@ -23,7 +23,7 @@ ledger.transaction(() => {
   for (let index = 0; index < count; index++) {
     const [at, item, key] = [new Date().toISOString(), `To_System${index % 40}`, `ORD-${index}`]
     const errorText = `ERROR <Ens>ErrHTTPStatus: Received non-OK status 422: ${`order ${key} was refused. `.repeat(10)}`
-    const incident = openCase(ledger, 'site', { kind: 'failed', item, traits: [index], title: `${item} failed with HTTP status 422`, errorText, at, key })
+    const incident = openCase(ledger, 'site', { kind: 'failed', item, traits: [index], title: `${item} failed after HTTP status 422`, errorText, at, key })
     const known = {
       status: STATUSES[1 + index % 7]!, cause: CAUSE_IDS[index % CAUSE_IDS.length]!, count: 1, decidedAt: at, stage: null, dueMs: null
     }

@@ -4,7 +4,8 @@ import { isWithin } from '../../harness/triage/interfaces.ts'
 import { retryDelaySeconds, ruleOn, waitSecondsOf } from '../../harness/triage/policy.ts'
 import { normalisationsOf, readingsOf, repairsFor } from '../../harness/triage/repairs.ts'
 import { policySettings } from '../../harness/triage/settings.ts'
-import { gistOf } from '../../harness/triage/sighting.ts'
+import { gistOf, replyOf } from '../../harness/triage/sighting.ts'
+import { readError } from '../../production/model/errors.ts'
 
 const SEED = { seed: 6, numRuns: 2000 }
 const rules = {
@@ -91,6 +92,8 @@ t.test('a reply only points at a field', async t => {
   t.match(repairsFor(sent, 'ship_date must be YYYY-MM-DD', rules), [{ field: 'ShipDate', kind: 'day-first' }])
   t.same(repairsFor(sent, 'ship date is a holiday', rules), [])
   t.same(repairsFor({ ...sent, cut: true }, 'Currency', rules), [], 'a cut body seeds no edit')
+  const logged = 'ERROR <Ens>ErrHTTPStatus: Received non-OK status 422 from remote HTTP server: \'HTTP/1.1 422 No\' : Currency'
+  t.equal(replyOf(readError(logged)), 'Currency', 'IRIS\'s own words name no field')
   t.same(normalisationsOf('Unit', '1 0', rules), [])
   const hl7 = { ...sent, kind: 'hl7', docType: '', text: 'MSH|^~\\&|A\rPID|1||7|||||f\r' }
   t.match(repairsFor(hl7, 'ERR||PID^1^8|103', { aliases: {}, allowedValues: { 'PID:8': ['F', 'M'] } }), [{ field: 'PID:8', candidates: ['F'] }])

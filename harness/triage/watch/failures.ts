@@ -35,13 +35,13 @@ export function failuresIn (session: Session, kinds: MessageKind[], policy: Poli
     const repairs = answer?.kind === 'refused' && body ? repairsFor(body, replyOf(answer.error), policy) : []
     const fellBack = later.some(other => other.source === header.source && other.target !== header.target && !isResend(other) &&
       other.bodyId === header.bodyId && other.created >= at)
-    const what = swallowed ? 'marked as completed a message that ended' : header.status === 'suspended' ? 'suspended a message' : 'failed'
+    const what = swallowed ? 'marked a message completed' : header.status === 'suspended' ? 'suspended a message' : 'failed'
     const about = repairs.length > 0 ? `, about ${repairs.map(({ field }) => field).join(' and ')}` : ''
     return [{
       kind: swallowed ? 'rejected-but-completed' : header.status === 'suspended' ? 'suspended' : 'failed',
       item: header.target,
       traits: [header.bodyClass, fellBack, ...answer ? [codesOf(answer), wordsOf(answer, repairs, body, kinds)] : []],
-      title: `${header.target} ${what}${answer ? ` with ${describeAnswer(answer)}` : ''}${about}`,
+      title: `${header.target} ${what}${answer ? ` after ${describeAnswer(answer)}` : ''}${about}`,
       errorText: text,
       at,
       key,
