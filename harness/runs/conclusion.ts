@@ -1,4 +1,6 @@
 import type { Evidence } from '../../production/model/evidence.ts'
+import { namedId } from '../../production/model/identity.ts'
+import { differences } from '../../production/model/identity.ts'
 import type { Ref } from '../../production/model/records.ts'
 import { literalsOf } from '../../production/model/rules/edit.ts'
 import { quote } from '../../production/model/sensitive.ts'
@@ -16,7 +18,7 @@ import type { Attempt, Run } from './run.ts'
 type Conclusion = Pick<
   Run,
   | 'about' | 'verdict' | 'finding' | 'checks' | 'advice' | 'branch' | 'deployed' | 'delivery' | 'deliveries' | 'alsoHolds' | 'ruledOut'
-  | 'open' | 'evidenceHash'
+  | 'proposedFrom' | 'open' | 'evidenceHash' | 'identity'
 >
 
 /** Verifies a model's finding. It may cite only what a tool call of this run gave it. */
@@ -44,8 +46,10 @@ export async function conclude ({ attempts, claims }: Run, evidence: Evidence, p
   const { inbound, body } = sessionOf(evidence)
   return {
     about: inbound ? `${summaryOf(body, evidence.intent.messageKinds)}, received ${inbound.created} by ${inbound.source}` : null,
+    identity: body ? namedId(body, evidence.intent.messageKinds) : null,
     verdict: best?.outcome ?? 'inconclusive',
     finding: best?.finding ?? null,
+    proposedFrom: proposedFrom(attempts, evidence),
     checks: best?.checks ?? [],
     advice: verified ? verify(verified, evidence).advice : null,
     branch: verified?.cause === 'no_fault' ? null : deployed ? 'diagnostic' : 'review',
@@ -57,6 +61,13 @@ export async function conclude ({ attempts, claims }: Run, evidence: Evidence, p
     open,
     evidenceHash: digestOf(evidence)
   }
+}
+
+function proposedFrom (attempts: Attempt[], { session }: Evidence): Run['proposedFrom'] {
+  const values = attempts.flatMap(({ finding: { proposal } }) => proposal.kind === 'edit-rule' ? [proposal.to] : [])
+  if (values.length === 0) return []
+  return session.bodies.rows.flatMap(body => differences(body, { kind: 'fields', fields: {} }))
+    .filter(({ before }) => values.includes(before)).map(({ field, before }) => ({ field, value: before }))
 }
 
 export function nextStep ({ advice, alsoHolds, open }: Run): string {

@@ -180,8 +180,10 @@ function record ({ ledger }: Service, run: Run, type: string, data: Record<strin
 function nothingFound (): Awaited<ReturnType<typeof conclude>> & Pick<Run, 'attempts' | 'claims'> {
   return {
     about: null,
+    identity: null,
     verdict: 'inconclusive',
     finding: null,
+    proposedFrom: [],
     checks: [],
     advice: null,
     attempts: [],

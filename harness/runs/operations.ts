@@ -73,12 +73,13 @@ export const listRunsOperation = defineOperation({
     cause: z.enum(CAUSE_IDS).nullable(),
     connection: z.string(),
     scope: shaped<Run['scope']>('The session or id that was investigated'),
+    identity: z.object({ field: z.string(), value: z.string() }).nullable(),
     startedBy: z.string(),
     startedAt: z.string()
   })),
   run: (page, { service }) => listRuns(service.ledger, page)
-    .map(({ runId, status, investigator, verdict, finding, connection, scope, startedBy, startedAt }) =>
-      ({ runId, status, investigator, verdict, cause: finding?.cause ?? null, connection, scope, startedBy, startedAt }))
+    .map(({ runId, status, investigator, verdict, finding, connection, scope, identity, startedBy, startedAt }) =>
+      ({ runId, status, investigator, verdict, cause: finding?.cause ?? null, connection, scope, identity, startedBy, startedAt }))
 })
 
 export const showRunOperation = defineOperation({

@@ -35,9 +35,13 @@ export interface Run extends Learned {
 
   /** The message that was investigated, in a few words. Null when there is no session. */
   about: string | null
+  /** Its own id, with the field that holds it. Where that field is plain, masking leaves the id readable throughout the run. */
+  identity: { field: string, value: string } | null
   /** `inconclusive` until shown otherwise. */
   verdict: Outcome
   finding: Finding | null
+  /** The fields of the message from which a proposed edit takes its value. Masking shows the edit only when one of them is plain. */
+  proposedFrom: Array<{ field: string, value: string }>
   checks: Check[]
   /** Only for a verified finding. */
   advice: Advice | null

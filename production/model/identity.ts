@@ -35,6 +35,11 @@ export function identityOf (body: Body, kinds: MessageKind[]): Identity {
 export const idFieldOf = (body: Body, kinds: MessageKind[]): string | null =>
   body.kind === 'hl7' ? 'MSH:10' : kinds.find(({ className }) => className === body.className)?.idField ?? null
 
+export function namedId (body: Body, kinds: MessageKind[]): { field: string, value: string } | null {
+  const [name, { id }] = [idFieldOf(body, kinds), identityOf(body, kinds)]
+  return name === null || id === null ? null : { field: name, value: id }
+}
+
 /** The value at an HL7 numeric path (empty when absent), or of a property. Undefined when such content has no such field. */
 export function valueOf (content: Content, name: string): string | undefined {
   if (content.kind === 'hl7') return isNumericPath(name) ? field(content.text, name) : undefined
