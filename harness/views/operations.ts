@@ -2,6 +2,7 @@ import { z } from 'zod'
 import { CAUSES } from '../../verifier/causes.ts'
 import type { CauseId } from '../../verifier/types.ts'
 import type { Connection } from '../config.ts'
+import { newestEventId } from '../ledger/events.ts'
 import { defineOperation, shaped } from '../operation.ts'
 import { Refusal } from '../refusal.ts'
 import { againOperation } from './again.ts'
@@ -15,13 +16,18 @@ const connection = z.string().max(100)
 
 const names = defineOperation({
   name: 'views.names',
-  summary: 'The title of each cause, and where each connection\'s pages are in the Management Portal',
+  summary: 'The title of each cause, each connection\'s pages in the Management Portal, and the newest event',
   role: 'viewer',
   effect: 'read',
   plain: true,
   input: z.strictObject({}),
-  output: z.object({ causes: shaped<Record<CauseId, string>>('Titles by cause'), portals: z.record(z.string(), z.string()) }),
+  output: z.object({
+    eventId: z.int().describe('Listen from here, with /api/events?after=, to miss nothing'),
+    causes: shaped<Record<CauseId, string>>('Titles by cause'),
+    portals: z.record(z.string(), z.string())
+  }),
   run: (_input, { service }) => ({
+    eventId: newestEventId(service.ledger),
     causes: Object.fromEntries(Object.values(CAUSES).map(({ id, title }) => [id, title])) as Record<CauseId, string>,
     // The sandbox has no Portal.
     portals: Object.fromEntries(Object.entries(service.demo ? {} : service.config.connections)

@@ -1,5 +1,6 @@
 import type { Definitions } from '../../production/model/definitions/types.ts'
 import type { Evidence } from '../../production/model/evidence.ts'
+import { namedId } from '../../production/model/identity.ts'
 import type { Header } from '../../production/model/records.ts'
 import type { Evaluation } from '../../production/model/rules/types.ts'
 import { findItem, linksOf } from '../../production/model/settings.ts'
@@ -7,10 +8,12 @@ import { deliveryOf, type TargetDelivery } from '../../verifier/delivery.ts'
 import { replayOf, routingsOf } from '../../verifier/routings.ts'
 import { sessionOf } from '../../verifier/session.ts'
 import { summaryOf } from '../runs/locate.ts'
+import type { Run } from '../runs/run.ts'
 
 /** Where a message was meant to go, where it went, and what each router made of it. */
 export interface RouteView {
   about: string | null
+  identity: Run['identity']
   /** Empty when nobody declared a target. Each path ends at its target. */
   expected: Array<{ path: string[], missed: boolean }>
   doubts: string[]
@@ -45,6 +48,7 @@ export function routeOf (evidence: Evidence): RouteView {
     taken.find(path => path.at(-1) === target) ?? configuredPath(evidence.definitions, inbound, target)
   return {
     about: inbound ? summaryOf(body, evidence.intent.messageKinds) : null,
+    identity: body ? namedId(body, evidence.intent.messageKinds) : null,
     expected: intended.targets.map(target => ({ path: pathTo(target), missed: headersWhole && missed.includes(target) })),
     doubts: intended.doubts,
     taken: taken.map(path => ({ path, delivery: deliveries.find(({ target }) => target === path.at(-1)) ?? null })),

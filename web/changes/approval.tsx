@@ -4,7 +4,7 @@ import type { Risk } from '../../harness/plans/change.ts'
 import type { PlanRecord } from '../../harness/plans/plan.ts'
 import { Button, Field, Form } from '../parts/controls.tsx'
 import { More } from '../parts/layout.tsx'
-import { Failure } from '../parts/states.tsx'
+import { Failure, Note } from '../parts/states.tsx'
 import { Sentence, words } from '../parts/text.tsx'
 import { call } from '../shell/api.ts'
 import { useAction } from '../shell/query.ts'
@@ -37,6 +37,9 @@ export function Approval ({ record: { planId, plan }, does, withNote, onApprove,
   const checks = plan.steps.flatMap(step => step.checks).filter(check => check.outcome !== 'holds')
   return (
     <Form onSubmit={approve.run}>
+      {plan.obstacles.map(({ code, message }) => (
+        <Note key={code} tone='bad'><strong>It cannot be approved.</strong> <Sentence>{message}</Sentence></Note>
+      ))}
       {plan.risks.map(risk => (
         <label key={risk} class='note warn risk'>
           <input type='checkbox' name={risk} required />

@@ -5,7 +5,7 @@ import { ForApprover } from '../parts/approver.tsx'
 import { useNow } from '../parts/clock.ts'
 import { Button, Field, Form } from '../parts/controls.tsx'
 import { Failure, Loading } from '../parts/states.tsx'
-import { Sentence } from '../parts/text.tsx'
+import { count, Sentence } from '../parts/text.tsx'
 import { go, href } from '../shell/address.ts'
 import { call } from '../shell/api.ts'
 import { useAction } from '../shell/query.ts'
@@ -35,6 +35,12 @@ function Approve ({ record, refresh }: Props): VNode {
   const { planId, digest, plan, approval } = record
   return (
     <Step title='Next step: approve'>
+      {plan.replay && (
+        <p>
+          In replay, <strong>{plan.replay.changed.toLocaleString()} of {count(plan.replay.total, 'message')}</strong> would go elsewhere
+          {plan.replay.uncertain > 0 && `, and ${plan.replay.uncertain.toLocaleString()} cannot be told`}.
+        </p>
+      )}
       {approval && <p>The approval by {approval.by} lapsed unused. It needs a new key.</p>}
       {!plan.undo.possible && <p><strong>This cannot be undone.</strong> <Sentence>{plan.undo.why}</Sentence></p>}
       <ForApprover can='approve it'>

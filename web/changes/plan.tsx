@@ -50,7 +50,7 @@ export function PlanPage ({ planId }: { planId: string }): VNode {
   return (
     <Page
       title={shown.data?.plan.rollbackOf ? 'Rollback' : 'Change'} back={{ title: 'Changes', href: '#/changes' }} masked
-      actions={exportable && <Button kind='quiet' busy={save.busy} onClick={save.run}>Export, to deploy it yourself</Button>}
+      actions={exportable && <Button kind='quiet' busy={save.busy} onClick={save.run}>Export a {reveal ? 'readable ' : ''}patch</Button>}
     >
       <Failure error={save.error} />
       <Loaded query={shown}>
@@ -84,7 +84,7 @@ function Head ({ record, refresh }: { record: PlanRecord, refresh (): void }): V
         {outcome && <p class='happened'><Sentence>{outcome.message}</Sentence></p>}
         {outcome?.verification && outcome.verification.why !== outcome.message && <p class='happened'><Sentence>{outcome.verification.why}</Sentence></p>}
       </div>
-      <Steps record={record} />
+      <Steps record={record} titled />
       <NextStep record={record} refresh={refresh} />
     </section>
   )

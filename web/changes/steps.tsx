@@ -11,28 +11,32 @@ const STEPS_AT_FIRST = 20
 const DIFFERENCES_MAX = 200
 const STATES: Record<StepOutcome['state'], Tone> = { waiting: 'plain', claimed: 'info', done: 'good', refused: 'bad', unknown: 'warn' }
 
-/** Every step of a plan with its exact before and after and, once applied, what became of it. */
-export function Steps ({ record: { plan, outcome } }: { record: PlanRecord }): VNode {
+/** Every step of a plan with its exact before and after and, once applied, what became of it. `titled`: its summary stands above. */
+export function Steps ({ record: { plan, outcome }, titled = false }: { record: PlanRecord, titled?: boolean }): VNode {
   const [all, setAll] = useState(false)
   const steps = all ? plan.steps : plan.steps.slice(0, STEPS_AT_FIRST)
   return (
     <>
-      <ol class='plan-steps'>{steps.map((step, index) => <PlanStep key={index} step={step} outcome={outcome?.steps[index]} />)}</ol>
+      <ol class='plan-steps'>{steps.map((step, index) => (
+        <PlanStep key={index} step={step} outcome={outcome?.steps[index]} alone={titled && step.title === plan.summary} />
+      ))}
+      </ol>
       {steps.length < plan.steps.length && <div class='row'><Button onClick={() => setAll(true)}>Show all {plan.steps.length} steps</Button></div>}
     </>
   )
 }
 
-function PlanStep ({ step: { title, differences, checks }, outcome }: { step: Step, outcome?: StepOutcome }): VNode {
+function PlanStep ({ step, outcome, alone }: { step: Step, outcome?: StepOutcome, alone: boolean }): VNode {
+  const { title, differences, checks } = step
   const failed = checks.filter(check => check.outcome !== 'holds')
   return (
     <li class='stack'>
       <h3 class='row'>
-        <span><Sentence>{title}</Sentence></span>
+        <span><Sentence>{alone ? 'Before and after' : title}</Sentence></span>
         {outcome && <Badge tone={STATES[outcome.state]}>{words(outcome.state)}</Badge>}
         {outcome?.delivery && <DeliveryBadge level={outcome.delivery} />}
       </h3>
-      {outcome?.message && <p class='muted'><Sentence>{outcome.message}</Sentence></p>}
+      {outcome?.message && outcome.state !== 'done' && <p class='muted'><Sentence>{outcome.message}</Sentence></p>}
       {differences.slice(0, DIFFERENCES_MAX).map((difference, index) => <Changed key={index} difference={difference} />)}
       {differences.length > DIFFERENCES_MAX && <p class='muted'>{differences.length - DIFFERENCES_MAX} more are in the plan’s export.</p>}
       {checks.length > 0 && (

@@ -3,7 +3,7 @@ import type { IncidentDetail, IncidentMessage } from '../../harness/triage/incid
 import { Lesson } from '../learning/lesson.tsx'
 import { ForApprover } from '../parts/approver.tsx'
 import { Button, Select } from '../parts/controls.tsx'
-import { Card, Page } from '../parts/layout.tsx'
+import { Card, More, Page } from '../parts/layout.tsx'
 import { Failure, Loaded, Note } from '../parts/states.tsx'
 import { Table } from '../parts/table.tsx'
 import { Badge, Code, count, Prose, Sentence, Time, words, type Tone } from '../parts/text.tsx'
@@ -67,16 +67,16 @@ function Head ({ incident, refresh }: IncidentProps): VNode {
         {decision && decision.investigator === 'checks' && <p class='happened'><Sentence>{decision.reason}</Sentence></p>}
       </div>
       {decision?.investigator === 'agent' && <Note tone='model'><small>The model’s reason</small><p><Sentence>{decision.reason}</Sentence></p></Note>}
-      {errorText && <Code label='The error'>{errorText}</Code>}
+      {errorText && <More title='The error, as it was recorded' open={!decision?.verified}><Code label='The error'>{errorText}</Code></More>}
       <div class='row'>
         {runId && <a class='button' href={href(['runs', runId])}>Open the investigation</a>}
         {first && first.sessionId > 0 && <a class='button' href={href(['trace', connection, first.sessionId])}>Trace</a>}
-        {runId && <a class='button quiet' href={href(['chat'], { run: runId })}>Ask about it</a>}
+        {runId && <a class='button quiet' href={href(['chat'], { run: runId })}>Ask about this incident</a>}
       </div>
       {review && (
         <Note tone='info'><strong>{words(review.outcome)}</strong> by {review.by}, <Time at={review.at} />. <Prose>{review.note}</Prose></Note>
       )}
-      {!incident.closedAt && <Review key={JSON.stringify([status, decision?.action])} incident={incident} refresh={refresh} />}
+      {!incident.closedAt && <Review incident={incident} refresh={refresh} />}
     </section>
   )
 }

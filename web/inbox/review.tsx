@@ -7,9 +7,10 @@ import { Button, Field } from '../parts/controls.tsx'
 import { More } from '../parts/layout.tsx'
 import { Failure, Loading } from '../parts/states.tsx'
 import { count, isMasked, Prose, Sentence } from '../parts/text.tsx'
-import { go, hrefWith } from '../shell/address.ts'
+import { proposalText } from '../runs/answer.tsx'
+import { go, href, hrefWith } from '../shell/address.ts'
 import { call } from '../shell/api.ts'
-import { useAction } from '../shell/query.ts'
+import { useAction, useQuery } from '../shell/query.ts'
 import type { IncidentProps } from './incident.tsx'
 
 const ACTIONS: Record<Action, string> = {
@@ -20,7 +21,8 @@ const ACTIONS: Record<Action, string> = {
 export function Review ({ incident, refresh }: IncidentProps): VNode {
   const { incidentId, status, decision, states } = incident
   const proposed = decision?.action ?? 'escalate'
-  const [action, setAction] = useState(proposed)
+  const [chosen, setAction] = useState<Action>()
+  const action = chosen ?? proposed
   const [edits, setEdits] = useState<Record<string, string>>({})
   const [extra, setExtra] = useState({ field: '', value: '' })
   const [note, setNote] = useState('')
@@ -47,6 +49,7 @@ export function Review ({ incident, refresh }: IncidentProps): VNode {
             {decision.why !== decision.reason && <> <Sentence>{decision.why}</Sentence></>}
           </p>
         )}
+        {incident.runId && <ProposedChange runId={incident.runId} />}
         {action === 'fix' && <Patch patch={patch} editable={editable} edits={edits} onEdit={setEdits} />}
         <ForApprover can='decide this'>
           {held > 0 && <Otherwise action={action} proposed={proposed} extra={extra} onAction={setAction} onExtra={setExtra} />}
@@ -64,6 +67,18 @@ export function Review ({ incident, refresh }: IncidentProps): VNode {
         </ForApprover>
       </div>
     </div>
+  )
+}
+
+/** Triage only ever resends. A change to a rule or a setting comes from the incident's run. */
+function ProposedChange ({ runId }: { runId: string }): VNode | null {
+  const run = useQuery('runs.show', { runId }).data
+  if (run?.verdict !== 'verified' || !run.finding || !('to' in run.finding.proposal)) return null
+  return (
+    <p class='row'>
+      <span><Sentence>{proposalText(run.finding.proposal)}</Sentence></span>
+      <a class='button primary' href={href(['changes', 'new'], { run: runId })}>Replay the change</a>
+    </p>
   )
 }
 

@@ -85,7 +85,7 @@ function NewExpectation ({ connection, items }: { connection: string, items: Map
       <div class='fields'>
         <Field label='Name'><input name='name' required maxLength={220} autocomplete='off' /></Field>
         <Field label='Messages from'><select name='source'><option value=''>Any service</option>{options(item => item.type === 'service')}</select></Field>
-        <Field label='When' hint='A rule condition; empty means always'><input name='when' class='mono' placeholder='HL7.{MSH:9.1}="ORM"' /></Field>
+        <Field label='When' hint='A rule condition, or empty'><input name='when' class='mono' placeholder='HL7.{MSH:9.1}="ORM"' /></Field>
         <Field label='Should reach'><select name='target' required><option value='' />{options(item => item.type !== 'service')}</select></Field>
         <Field label='Within, in seconds'><input name='within' type='number' min={1} defaultValue='300' required /></Field>
       </div>

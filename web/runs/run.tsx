@@ -35,7 +35,7 @@ export function RunPage ({ runId, query }: { runId: string, query: URLSearchPara
   const record = query.get('record')
   const actions = run?.evidenceHash && (
     <>
-      <a class='button quiet' href={href(['chat'], { run: runId })}>Ask about it</a>
+      <a class='button quiet' href={href(['chat'], { run: runId })}>Ask about this incident</a>
       <Button kind='quiet' onClick={() => save.run('report')}>Save {reveal && 'unmasked '}report</Button>
       {run.finding && <Button kind='quiet' onClick={() => save.run('proof')}>Save {reveal && 'unmasked '}proof</Button>}
     </>

@@ -45,9 +45,9 @@ function RunTable ({ rows }: { rows: Output<'runs.list'> }): VNode {
   return (
     <Table
       label='Runs' rows={rows} keyOf={run => run.runId} columns={[
-        ['Finding', run => <a href={href(['runs', run.runId])}>{run.cause ? causes[run.cause] : 'No finding'}</a>],
+        ['Finding', run => <a href={href(['runs', run.runId])}>{run.cause ? causes[run.cause] : run.status === 'running' ? 'Under way' : 'No finding'}</a>],
         ['Verdict', run => <VerdictBadge {...run} />],
-        ['Message', ({ scope }) => <Prose>{scope.id ?? `Session ${scope.sessionId}`}</Prose>],
+        ['Message', ({ scope, identity }) => <Prose>{identity?.value ?? scope.id ?? `Session ${scope.sessionId}`}</Prose>],
         ['Production', run => run.connection],
         ['Investigator', run => run.investigator],
         ['Started', run => <><Time at={run.startedAt} /> <span class='muted'>by {run.startedBy}</span></>]

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact'
-import { useEffect, useState } from 'preact/hooks'
+import { useLayoutEffect, useState } from 'preact/hooks'
 import { Failure, Loading } from '../parts/states.tsx'
 import { ApiError, call, post, SIGNED_OUT } from './api.ts'
 import { Frame } from './frame.tsx'
@@ -11,7 +11,7 @@ type State = { kind: 'starting' } | { kind: 'out', error?: Error } | { kind: 'do
 export function App (): VNode {
   const [state, setState] = useState<State>({ kind: 'starting' })
   const enter = (): void => { arrive().then(setState) }
-  useEffect(() => {
+  useLayoutEffect(() => {
     const leave = (): void => setState(last => last.kind === 'in' ? { kind: 'out' } : last)
     const relink = (): void => { if (location.hash.startsWith('#token=')) enter() }
     enter()

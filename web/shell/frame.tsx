@@ -21,7 +21,7 @@ export function Frame ({ arrival }: { arrival: Arrival }): VNode {
   const [menuOpen, setMenuOpen] = useState(false)
   const main = useRef<HTMLElement>(null)
   // A stream cannot say why it broke. A call can: it finds a session that has ended.
-  const broken = useEventStream(() => { call('status.show', {}).catch(() => undefined) })
+  const broken = useEventStream(arrival.names.eventId, () => { call('status.show', {}).catch(() => undefined) })
   const firstPage = useRef(true)
   useLayoutEffect(() => {
     setRevealed(null)

@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from 'preact/hooks'
+import { useLayoutEffect, useRef, useState } from 'preact/hooks'
 import { call, type Input, type Name, type Output } from './api.ts'
 import { useNotices, type Notice } from './events.ts'
 import { useVisit } from './visit.ts'
@@ -27,7 +27,7 @@ export function useQuery<N extends Name> (name: N, input: Input<N> | null, { liv
   const [state, setState] = useState<{ key?: string, reveal?: boolean, data?: Output<N>, error?: Error }>({})
   const refresh = useRef(() => {})
 
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (input === null) return
     const left = new AbortController()
     let busy = false

@@ -50,7 +50,8 @@ export async function buildApp (service: Service): Promise<FastifyInstance> {
     const { status, code } = classify(error, service.closing)
     const tooLarge = `The request is over the limit of ${request.routeOptions.bodyLimit} bytes.`
     const { message } = service.mask({ message: status === 413 ? tooLarge : error.message })
-    if (status >= 500) service.log.error({ route: request.routeOptions.url, message }, 'A request failed')
+    // Someone who leaves a page cancels its reads, which is no fault.
+    if (status >= 500 && !reply.raw.destroyed) service.log.error({ route: request.routeOptions.url, message }, 'A request failed')
     return reply.code(status).send({ error: { code, message } })
   })
   app.setNotFoundHandler((_request, reply) => reply.code(404).send({ error: { code: 'not_found', message: 'There is no such address.' } }))

@@ -17,7 +17,7 @@ export function addEventStream (app: FastifyInstance, service: Service): void {
 }
 
 async function * notices ({ ledger, clock, closing }: Service, request: FastifyRequest): AsyncGenerator<string> {
-  let afterId = Number(request.headers['last-event-id']) || newestEventId(ledger)
+  let afterId = resumedAfter(request) ?? newestEventId(ledger)
   for (let quietPolls = QUIET_POLLS_MAX; !closing.aborted && !request.socket.destroyed; quietPolls++) {
     const events = readEvents(ledger, { afterId })
     afterId = events.at(-1)?.id ?? afterId
@@ -28,4 +28,10 @@ async function * notices ({ ledger, clock, closing }: Service, request: FastifyR
     }
     await clock.sleep(POLL_MS)
   }
+}
+
+/** A browser can set the header only when it reconnects by itself, so its first request says it in the query. */
+function resumedAfter ({ headers, query }: FastifyRequest): number | undefined {
+  const id = String(headers['last-event-id'] ?? (query as { after?: string }).after)
+  return /^\d{1,15}$/.test(id) ? Number(id) : undefined
 }

@@ -1,0 +1,61 @@
+import t from 'tap'
+import { needsBrowser } from '../support/browser.ts'
+import { consoleOn, demoOf, orders } from './rig.ts'
+
+t.test('R17, from the first page through its fix to the rollback', needsBrowser, async t => {
+  const shop = await orders(t)
+  const { page, press, follow, region, sees, withDemoKey, accessible } = await consoleOn(t, { demo: demoOf('demo-orders', shop) })
+  const deployed = () => /Priority=&quot;(\w+)/.exec(shop.namespace.document(`${shop.ruleName}.cls`))[1]
+  await sees('No model is configured, so checks answer')
+  await press(/^R17/)
+  await sees('Rule condition is wrong', region('Answer'))
+  t.match(await region('Answer').innerText(), /Verified.*Answered by checks.*Change “PRIORITY” to “P1”.*Not sent.*Only after the fix/s)
+  await accessible('the answer')
+
+  await region('What the verifier found').getByRole('link', { name: /^Rule log/ }).first().click()
+  await sees('send:Standard', page.getByRole('dialog'))
+  await page.keyboard.press('Escape')
+  await follow('Trace')
+  t.match(await region('Rule at OrderRouter').innerText(), /Document.Priority="PRIORITY".*Document.Priority is P1.*otherwise.*Sends to Standard/s)
+  t.match(await region('Route').innerText(), /Expected.*Express.*Not routed there.*Taken.*Standard.*Received/s)
+  await accessible('the trace')
+
+  await follow('Replay the change')
+  await sees('as intended', region('Replay'))
+  await page.getByLabel('The new value').fill('P9')
+  t.equal(await page.getByRole('button', { name: 'Seal the plan' }).count(), 0, 'an edit must be replayed before it is sealed')
+  await press('Replay')
+  await sees('and not to Express as intended')
+  await page.getByLabel('The new value').fill('P1')
+  await press('Replay')
+  await sees(', as intended')
+  await accessible('the candidate')
+  await press('Seal the plan')
+
+  await sees('Waits for approval')
+  t.match(await page.getByRole('group', { name: /What changes/ }).innerText(), /^-.*PRIORITY.*\s+\+.*P1/m)
+  t.equal(await page.getByLabel('One-time key').getAttribute('type'), 'password')
+  await page.getByLabel('One-time key').fill('not-a-key')
+  await press('Approve')
+  await page.getByRole('alert').waitFor()
+  await accessible('the approval')
+  await page.getByLabel('One-time key').clear()
+  await withDemoKey('Approve')
+  t.match(await page.getByRole('timer').innerText(), /^[0-5]:\d\d$/)
+  t.equal(deployed(), 'PRIORITY', 'approving changes nothing')
+
+  const [toExpress, toStandard] = [shop.express.arrivals().length, shop.standard.arrivals().length]
+  await press(/^Apply to/)
+  await sees('Applied, verified')
+  t.same([deployed(), shop.express.arrivals().length > toExpress], ['P1', true])
+
+  await press('Plan the rollback')
+  await page.getByRole('heading', { name: 'Rollback', exact: true }).waitFor()
+  await withDemoKey('Approve')
+  await press(/^Apply to/)
+  await sees('Applied, verified')
+  t.same([deployed(), shop.standard.arrivals().length > toStandard], ['PRIORITY', true])
+  await follow('Changes')
+  await sees('Rolled back')
+  await accessible('the list of changes')
+})
