@@ -23,7 +23,8 @@ export async function * guidedInvestigation (
     guidance: guidanceOf(skill, () => { trial.missed = true }),
     async submit (...submitted) {
       const attempt = await job.submit(...submitted)
-      trial.missed = attempt.outcome !== 'verified'
+      // When only the proposal failed, the skill had the cause right.
+      trial.missed = attempt.checks.some(check => check.outcome !== 'holds' && check.about !== 'proposal')
       return attempt
     }
   })
