@@ -44,7 +44,7 @@ async function measureSearch (label, embeddingModel, local) {
   await service.close()
 }
 
-/** Each step gets evidence that is as fresh as it is in a run, where only the checks have been over it. */
+/** The evidence is as fresh as it is in a checks run, where only the checks have been over it. */
 async function measureHook () {
   await using service = openBench()
   const { ledger } = service
@@ -57,13 +57,12 @@ async function measureHook () {
     whole.push(performance.now() - startedRun)
     if (run.verdict !== 'verified') continue
     if (run.skillProposal) acceptSkill(ledger, run.skillProposal.revision, 'bench')
-    const read = () => readEvidence(production, question.scope, { reader: 'verifier', statements: question.statements })
-    const [seen, verified] = [await read(), await read()]
-    for (const evidence of [seen, verified]) survey(evidence)
+    const evidence = await readEvidence(production, question.scope, { reader: 'verifier', statements: question.statements })
+    survey(evidence)
     ledger.transaction(() => {
       const started = performance.now()
-      selectSkill(ledger, run, () => situationOf(seen))
-      learnFrom(ledger, run, situationOf(verified))
+      selectSkill(ledger, run, () => situationOf(evidence))
+      learnFrom(ledger, run, situationOf(evidence))
       added.push(performance.now() - started)
     })
   }
