@@ -1,3 +1,4 @@
+import { escapeXml } from '../../production/model/definitions/xml.ts'
 import type { Write } from '../../production/write/types.ts'
 import { Refusal } from '../refusal.ts'
 import type { Run } from '../runs/run.ts'
@@ -66,23 +67,20 @@ function patchOf (write: Write, differences: Difference[], production: string): 
   const sides = (lines: (side: 'before' | 'after') => string[]): [string, string] => [lines('before').join('\n'), lines('after').join('\n')]
   if (write.kind === 'lookup') {
     const entries = (side: 'before' | 'after'): string[] => differences.flatMap(each => each.kind === 'entry' && each[side] !== null
-      ? [`<entry table="${escaped(each.table)}" key="${escaped(each.key)}">${escaped(each[side])}</entry>`]
+      ? [`<entry table="${escapeXml(each.table)}" key="${escapeXml(each.key)}">${escapeXml(each[side])}</entry>`]
       : [])
     return diffOf(`${write.table}.lut`, ...sides(side => ['<lookupTable>', ...entries(side), '</lookupTable>']))
   }
   return diffOf(`${production.replaceAll('.', '/')}.cls`, ...sides(side => {
     if (write.kind === 'item') {
-      return [`<Item Name="${escaped(write.item)}" Enabled="${(side === 'after') === (write.action === 'enable')}">`]
+      return [`<Item Name="${escapeXml(write.item)}" Enabled="${(side === 'after') === (write.action === 'enable')}">`]
     }
     if (write.kind !== 'setting') return []
     const value = side === 'after' ? write.to : write.was
-    if (write.setting === 'PoolSize') return [`<Item Name="${escaped(write.item)}" PoolSize="${value}">`]
+    if (write.setting === 'PoolSize') return [`<Item Name="${escapeXml(write.item)}" PoolSize="${value}">`]
     const setting = value === null
       ? []
-      : [`  <Setting Target="${write.target}" Name="${escaped(write.setting)}">${escaped(value)}</Setting>`]
-    return [`<Item Name="${escaped(write.item)}">`, ...setting, '</Item>']
+      : [`  <Setting Target="${write.target}" Name="${escapeXml(write.setting)}">${escapeXml(value)}</Setting>`]
+    return [`<Item Name="${escapeXml(write.item)}">`, ...setting, '</Item>']
   }))
 }
-
-const escaped = (text: string): string =>
-  text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;').replaceAll('"', '&quot;')

@@ -4,7 +4,7 @@ import { listed } from '../../verifier/truth.ts'
 import type { Trial, TriedMessage } from './plan.ts'
 
 const GAPS = {
-  cut: 'Older messages were not replayed: the limit was reached.',
+  cut: 'Other messages were not replayed: they are past the limit, or not in the export.',
   purged: 'Older messages of that time have been purged.',
   'not-kept': 'Some messages are not kept.',
   denied: 'Some messages may not be read.',

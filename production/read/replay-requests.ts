@@ -2,11 +2,13 @@ import type { Window } from '../model/evidence.ts'
 import type { Body, Gap, Read } from '../model/records.ts'
 import { isTrial } from '../model/replay.ts'
 import type { RequestHeader, Source } from './source.ts'
+import { LIST_MAX } from './statements.ts'
 
 /** A request to an item, with its body or why that is missing. */
 interface Request<Header = RequestHeader> { header: Header, body: Body | Gap }
 
-const PAGE_ROWS = 500
+/** A whole number of the lists by which bodies are read. */
+const PAGE_ROWS = 4 * LIST_MAX
 
 /** The requests to one item, newest first. Only the last page has a gap: `cut` when `limit` ended the reading. */
 export async function * requestPages (

@@ -1,4 +1,5 @@
 import t from 'tap'
+import { classText } from '../../fixtures/sandbox/classes.ts'
 import { approveByPolicy, resolvePlan, withdrawPlan } from '../../harness/plans/approve.ts'
 import { showOperation } from '../../harness/plans/operations.ts'
 import { planRollback } from '../../harness/plans/rollback.ts'
@@ -6,7 +7,7 @@ import { listPlans } from '../../harness/plans/store.ts'
 import { checkPlan } from '../../harness/plans/watch.ts'
 import { field } from '../../production/model/hl7/message.ts'
 import { viewer } from '../support/service.ts'
-import { admission, isWrite, openSite } from './site.ts'
+import { admission, isWrite, openSite, ruleFor } from './site.ts'
 
 const resend = (...sent) => ({ kind: 'resend', headers: sent.map(({ headerId }) => headerId) })
 const byPolicy = ({ service }, { planId }) => approveByPolicy(service, { planId, policy: 'retry' })
@@ -81,6 +82,20 @@ t.test('each risk is named by the records that show it', async t => {
   site.namespace.breakJobs('To_Lab', 'hung')
   t.same(await risksOf(site, resend(await site.send('Q1'))), ['in-flight'])
   t.same(site.proxy.writes, [])
+})
+
+t.test('after a transformation is repaired, only a resend to the router is clean', async t => {
+  const site = await openSite(t)
+  const transform = classText('Site.Copy Extends Ens.DataTransformDTL', 'DTL', ['<transform create="copy"></transform>'])
+  site.namespace.edit(transform)
+  site.namespace.edit(ruleFor('NORTH').replace('transform=""', 'transform="Site.Copy"'))
+  const lost = await site.lose('A1')
+  t.same(await risksOf(site, resend(lost)), [])
+  await site.sandbox.advance(1000)
+  site.namespace.edit(transform)
+  t.same(await risksOf(site, resend(lost)), ['skips-repair'])
+  t.equal((await site.carryOut(site.plan(resend({ headerId: lost.sessionId })))).outcome.verification.state, 'verified')
+  t.equal(site.held('A1'), 1)
 })
 
 t.test('the checks run again at dispatch, and accepting one later message accepts no other', async t => {

@@ -35,6 +35,7 @@ export async function deploySite (sandbox, { defaults = [] } = {}) {
     namespace: 'SITE',
     defaults,
     lookups: { Wards: { BOTH: '1', SHUT: '0' } },
+    transforms: { 'Site.Copy': message => structuredClone(message) },
     documents: [ruleFor('NORTH'), productionClass('Site.Production', [
       {
         name: 'From_PAS',

@@ -49,9 +49,12 @@ export function withCoverage (reader: Source, db: DatabaseSync, contents: Conten
   }
 }
 
+interface Extent { firstId: number, fromMs: number, toMs: number }
+
 class Coverage {
   readonly #db: DatabaseSync
   readonly #contents: Contents
+  readonly #extents = new Map<string, Extent | null>()
 
   constructor (db: DatabaseSync, contents: Contents) {
     this.#db = db
@@ -130,7 +133,12 @@ class Coverage {
     return this.#db.prepare('SELECT 1 FROM "Ens.MessageHeader" WHERE ID = ?').get(id) !== undefined
   }
 
-  #extent ({ table }: Shape): { firstId: number, fromMs: number, toMs: number } | null {
+  #extent ({ table }: Shape): Extent | null {
+    if (!this.#extents.has(table)) this.#extents.set(table, this.#readExtent(table))
+    return this.#extents.get(table) ?? null
+  }
+
+  #readExtent (table: string): Extent | null {
     const end = (order: string) => this.#db.prepare(`SELECT * FROM export_runs WHERE name = ? ORDER BY fromMs ${order} LIMIT 1`).get(table)
     const [first, last] = [end('ASC'), end('DESC')]
     return first && last ? { firstId: Number(first.firstId), fromMs: Number(first.fromMs), toMs: Number(last.toMs) } : null
