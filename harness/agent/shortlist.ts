@@ -44,7 +44,7 @@ function nearness (fact: Fact, cause: Cause): number {
 
 /** Quoted values and the site's names, which begin with a capital, say nothing of a cause. */
 const wordsOf = (text: string): Set<string> =>
-  new Set(text.replace(/“[^”]*”/g, ' ').match(/(?<![\w.])(?:[a-z]{2,}|\d{3})(?!\w)/g)?.map(word => word.slice(0, 6)))
+  new Set(text.replace(/“[^“”]*”/g, ' ').match(/(?<![\w.])(?:[a-z]{2,}|\d{3})(?!\w)/g)?.map(word => word.slice(0, 6)))
 
 const signs = new Map(Object.values(CAUSES).map(cause => [cause, cause.example.split('. ').map(wordsOf)]))
 

@@ -5,7 +5,7 @@ import { plainLines } from '../knowledge/files.ts'
 import { messageOf } from '../refusal.ts'
 
 const NAME = /^[a-z0-9][a-z0-9_-]{0,63}$/
-const FRONT_MATTER = /^\s*---[ \t]*\n([^]*?)\n?^---[ \t]*(?:\n|$)([^]*)/m
+const FRONT_MATTER = /^[ \t]*---[ \t]*\n([^]*?)\n?^---[ \t]*(?:\n|$)([^]*)/m
 
 const text = z.string().trim().min(1)
 const listOf = <Item extends z.ZodType>(item: Item) =>

@@ -1,7 +1,7 @@
 import { isSource, type Entry } from './chat.ts'
 
 const FIGURE = /\d+(?:,\d{3})*(?:\.\d+)?/g
-const LIST_NUMBER = /^\s*\d+[.)]\s/gm
+const LIST_NUMBER = /^[ \t]*\d+[.)]\s/gm
 const DECIMALS_MAX = 20
 
 /**

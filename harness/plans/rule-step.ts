@@ -51,7 +51,7 @@ function withDefinition (was: string, candidate: string, rule: string): string {
     throw new InputError(`The candidate must hold one rule, and it holds ${rules.length}.`)
   }
   const code = (classText: string): string => classText.replace(DEFINITION, '').replace(/^\s*\/\/.*$|\s+/gm, '')
-  if (/^\s*\}/m.test(definition) || (!/^\s*</.test(text) && code(text) !== code(was))) {
+  if (/^[^\S\r\n]*\}/m.test(definition) || (!/^\s*</.test(text) && code(text) !== code(was))) {
     throw new InputError(`The candidate differs from ${rule} outside its <ruleDefinition>, in its name or its code. A plan changes only the definition.`)
   }
   return was.replace(DEFINITION, () => was.includes('\r\n') ? definition.replaceAll('\n', '\r\n') : definition)

@@ -30,7 +30,7 @@ const WRAPPERS = new Set([
 const WRAPPED_BY_GENERAL = /^(ErrFailureTimeout|ErrMap\w+)$/
 const TRANSFORM_FAILURE = /^[^'{"|]*'[^']*'[^'{"|]*'([%\w]+(?:[.,][%\w]+)+)' ?:/
 const FOREIGN_MARK = /[{"|]|<[?/]/
-const HL7_BODY = /\d+@EnsLib\.HL7\.Message \/ \d+/g
+const HL7_BODY = /\d@EnsLib\.HL7\.Message \/ \d+/g
 const HL7_START = /MSH([^\w\s])[^\w\s]{2}/
 const HL7_ACTION = /'[^']*=[^']*'[^']* ([CWRSDF]{1,3}) ?(:\s*)?$/
 

@@ -6,7 +6,7 @@ import { effectiveSetting, findItem, findRule, linksOf } from './settings.ts'
 /** The router's settings that replay evaluates, or that alter nothing but logging. */
 const EVALUATED_SETTINGS = new Set(['BusinessRuleName', 'Validation', 'BadMessageHandler', 'AlertOnBadMessage', 'RuleLogging'])
 const IRIS_CLASS = /^Ens(Lib)?\./
-const STRINGS_PATHS_AND_CALLS = /"(?:[^"]|"")*"|\{[^}]*\}|\b(?:Lookup|Exists)\s*\(\s*"([^"]*)"\s*,|(\w)\s*\(/gi
+const STRINGS_PATHS_AND_CALLS = /"(?:[^"]|"")*"|\{[^{}]*\}|\b(?:Lookup|Exists)\s*\(\s*"([^"]*)"\s*,|(\w)\s*\(/gi
 
 type Part = `${'item' | 'transform' | 'rule'} ${string}`
 

@@ -27,7 +27,7 @@ function onlyColumn (file: string, tables: string[][][]): string[] {
   const filled = tables.map(rows => rows.map(cells => cells.filter(cell => cell !== '')))
   if (filled.flat().some(cells => cells.length > 1)) throw new InputError(`${file} has several columns. Name the one that holds the ids with --column.`)
   const ids = filled.map(rows => rows.flat()).reduce((best, each) => each.join('').length < best.join('').length ? each : best)
-  const first = ids.findIndex(id => /^\S*\d\S*$/.test(id))
+  const first = ids.findIndex(id => /^[^\s\d]*\d\S*$/.test(id))
   // Lines above the first id are a title or a heading.
   return ids.slice(Math.max(first, 0))
 }

@@ -10,7 +10,7 @@ import { messagesIn } from '../../production/read/routing/messages.ts'
 
 const KINDS = { productions: 'production', rules: 'rule', lookups: 'lookup', schemas: 'schema', transforms: 'transform', processes: 'process' } as const
 const OUR_EXTENSIONS = /\.(cls|xml|lut|hl7)$/i
-const DEFINITION_TEXT = /^\s*<|^\uFEFF?[ \t]*Class[ \t]/im
+const DEFINITION_TEXT = /^[^\S\r\n]*<|^\uFEFF?[ \t]*Class[ \t]/im
 
 interface Report { file: string, kind: string, names: string[], messages?: number, problems: Problem[] }
 

@@ -8,6 +8,8 @@ const BRANCHING = new Set(['if', 'switch', 'foreach', 'while', 'until', 'catch',
 /** What follows one of these may be jumped over. */
 const JUMPS = new Set(['branch', 'throw'])
 const CODE = new Set(['code', 'sql'])
+/** In one expression. Past it, which tables are read is unknown, as it is for code. */
+const LOOKUPS_MAX = 100
 
 const STRING = /"(?:[^"]|"")*"/.source
 /** A property of one of the objects in hand, with any virtual path or index: `source.{PID:3}`, `request.Lines.(k).Sku`. */
@@ -72,7 +74,9 @@ export function tablesIn (activities: Activity[]): string[] {
 
 /** A table or fallback that is computed is given as `@` and its expression. */
 function lookupsIn (expression: string): Assignment['lookups'] {
-  return [...expression.matchAll(STRINGS_AND_LOOKUPS)].filter(([, call]) => call).map(({ index, 0: call }) => {
+  const calls = [...expression.matchAll(STRINGS_AND_LOOKUPS)].filter(([, call]) => call)
+  if (calls.length > LOOKUPS_MAX) return [{ table: '@code', keyPath: null, fallback: '@code' }]
+  return calls.map(({ index, 0: call }) => {
     const [table = '', key = '', fallback = ''] = argumentsOf(expression.slice(index + call.length))
     return { table: literalOf(table), keyPath: ONE_PROPERTY.test(key) ? key : null, fallback: literalOf(fallback) }
   })

@@ -12,9 +12,13 @@ const FRAMING = /^[\x0b\x1c\x1a\ufeff]+|\x1c$/g
 /** The messages of a file, each with CR-ended segments. Batch envelopes, MLLP framing and blank lines are dropped. */
 export function splitMessages (fileText: string, file: string): string[] {
   // Where CR alone ends segments, a line feed is part of a field unless a segment follows it.
-  const lineEnd = /\r[A-Z]/.test(fileText) ? /\r\n?|\n(?=\W*$|\W?[A-Z][A-Z0-9]{2}[^\w\s])/ : /\r\n?|\n/
+  const lineEnd = /\r[A-Z]/.test(fileText) ? /\r\n?|\n(?=\W?[A-Z][A-Z0-9]{2}[^\w\s])/ : /\r\n?|\n/
+  // After the file's last word, every line feed ends a line. A look-ahead for that would take quadratic time on blank lines.
+  let end = fileText.length
+  while (/\W/.test(fileText.charAt(end - 1))) end--
+  const lines = (fileText.slice(0, end) + fileText.slice(end).replace(/\r?\n/g, '\r')).split(lineEnd)
   const messages: string[][] = []
-  for (const [index, framed] of fileText.split(lineEnd).entries()) {
+  for (const [index, framed] of lines.entries()) {
     const line = framed.replace(FRAMING, '')
     if (line.trim() === '' || BATCH_ENVELOPE.test(line)) continue
     if (HEADER.test(line)) messages.push([])

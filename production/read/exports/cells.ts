@@ -91,7 +91,7 @@ function digitsOf (text: string): string | undefined {
 
 /** In logical mode a failed `%Status` is `0`, a space and a binary list, of which only the readable parts are of use. */
 function statusOf (cell: string): string {
-  if (/^\s*(?:1(?:[.,]0+)?|OK|TRUE)?\s*$/i.test(cell)) return '1'
+  if (/^(?:1(?:[.,]0+)?|OK|TRUE)?$/i.test(cell.trim())) return '1'
   return cell.startsWith('0 ') ? `ERROR ${cell.slice(2).replace(/\p{Cc}+/gu, ' ').trim()}` : cell
 }
 

@@ -15,11 +15,13 @@ export interface Spelled {
 export const MINUTE_MS = 60_000
 const DAY_MS = 86_400_000
 const SPREADSHEET_EPOCH_MS = Date.UTC(1899, 11, 30)
+const TIME_CHARACTERS_MAX = 100
 const MONTHS = ['jan', 'feb', 'mar', 'apr', 'may', 'jun', 'jul', 'aug', 'sep', 'oct', 'nov', 'dec']
 const TIME = /^(.{6,32}?)(?:T|,?\s+(?:at )?)(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?\s*(?:([ap])\.?m\.?)?\s*(Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)?$/i
 
 /** Null when the text is no date with a time of day. */
 export function parseTime (text: string): Spelled | null {
+  if (text.length > TIME_CHARACTERS_MAX) return null
   if (/^[3-7]\d{4}[.,]\d+$/.test(text)) {
     const ms = SPREADSHEET_EPOCH_MS + Math.round(Number(text.replace(',', '.')) * DAY_MS)
     return { monthFirstMs: ms, dayFirstMs: ms, zoned: false, hasSeconds: text.length > 10, fraction: '' }
