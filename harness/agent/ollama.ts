@@ -6,6 +6,9 @@ import type { ModelSettings } from './settings.ts'
 const DESCRIBE_TIMEOUT_MS = 20_000
 /** Thinking has no limit of its own, and counts against the reply's. */
 const THINKING_TOKENS = 1024
+/** Far above any reply that keeps to its number of tokens. */
+const REPLY_CHARACTERS_MAX = 1_000_000
+const OTHER_SHAPE = 'its answer has another shape'
 
 export const ollamaHost = (settings: ModelSettings): string => process.env.OLLAMA_HOST || settings.url || 'http://127.0.0.1:11434'
 
@@ -18,6 +21,7 @@ export async function ollamaModel (settings: ModelSettings, name: string): Promi
   const client = ollamaClient(settings, AbortSignal.timeout(DESCRIBE_TIMEOUT_MS))
   const [shown, listed] = await Promise.all([client.show({ model: name }), client.list()])
     .catch(error => { throw faultOf(error, settings, name) })
+  if (!Array.isArray(listed?.models)) throw faultOf(new Error(OTHER_SHAPE), settings, name)
   const entry = listed.models.find(each => [name, `${name}:latest`].some(spelling => spelling.toLowerCase() === each.name.toLowerCase()))
   const digest = entry?.digest ?? null
   if (settings.digest && (settings.name ?? name) === name && !digest?.startsWith(settings.digest)) {
@@ -36,9 +40,11 @@ export async function ollamaModel (settings: ModelSettings, name: string): Promi
     remote: !settings.local || [shown, entry].some(each => Boolean((each as { remote_host?: string } | undefined)?.remote_host)),
     async reply (request, signal) {
       const reply: Reply = { text: '', calls: [], cut: true, promptTokens: 0, completionTokens: 0 }
+      const hangUp = new AbortController()
       try {
-        await stream(ollamaClient(settings, signal), chatRequest(name, windowTokens, thinks, request), reply, request.onText)
+        await stream(ollamaClient(settings, AbortSignal.any([signal, hangUp.signal])), chatRequest(name, windowTokens, thinks, request), reply, request.onText)
       } catch (error) {
+        hangUp.abort()
         signal.throwIfAborted()
         // The first is the model's fault, reported as the server's. The second is how Ollama ends a reply that repeats one token.
         if (!/error parsing tool call|Did not receive done/.test(messageOf(error))) throw faultOf(error, settings, name)
@@ -64,6 +70,8 @@ function chatRequest (model: string, windowTokens: number, thinks: boolean, requ
 
 async function stream (client: Ollama, request: ChatRequest, reply: Reply, onText?: (piece: string) => void): Promise<void> {
   for await (const { message, done, ...end } of await client.chat({ ...request, stream: true })) {
+    if (!message) throw new Error(OTHER_SHAPE)
+    if (reply.text.length + (reply.thinking?.length ?? 0) > REPLY_CHARACTERS_MAX) throw new Error('its reply did not end')
     reply.text += message.content
     if (message.content) onText?.(message.content)
     if (message.thinking) reply.thinking = (reply.thinking ?? '') + message.thinking

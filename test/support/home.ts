@@ -21,7 +21,7 @@ export function temporaryHome (config?) {
 
 /** A test must not find the servers in its developer's own settings. */
 const noServers = home => ({ IRIS_HOST: '', IRIS_SERVER_NAME: '', OBJECTSCRIPT_WORKSPACE: home, XDG_CONFIG_HOME: home })
-const environment = (home, env) => ({ ...process.env, ...noServers(home), NODE_OPTIONS: '', ISAIAH_MODEL: '', ISAIAH_HOME: home, ...env })
+export const environment = (home, env) => ({ ...process.env, ...noServers(home), NODE_OPTIONS: '', ISAIAH_MODEL: '', ISAIAH_HOME: home, ...env })
 
 /** Runs the command to its end. `json` is its standard output, parsed. */
 export function isaiah (home, words, { env = {}, input = '' } = {}): Promise<{ code, stdout, stderr, json }> {

@@ -70,8 +70,8 @@ export async function recheck (round: Round, pending: Pending[]): Promise<Header
 /** One page a poll of everything in Error or Suspended, for a header that changed after it had finished. */
 export async function sweep (round: Round): Promise<void> {
   const { ledger, source, cursor, rechecks } = round
-  const { floorId, afterId, dueMs } = cursor.sweep
-  if (afterId === null && ledger.clock.now() < dueMs) return
+  const { floorId, afterId } = cursor.sweep
+  if (afterId === null && !isSweepDue(round)) return
   const query = { afterId: afterId ?? floorId, beforeId: cursor.headerId + 1, requestsOnly: true, limit: SWEEP_ROWS }
   const read = await source.headers({ ...query, statuses: ['error', 'suspended'] })
   const headers = round.rowsOf(read, 'message headers')
@@ -81,6 +81,12 @@ export async function sweep (round: Round): Promise<void> {
     cursor.sweep = { floorId, afterId: read.gap === 'cut' ? headers.at(-1)?.id ?? null : null, dueMs: ledger.clock.now() + SWEEP_EVERY_MS }
     saveCursor(ledger, round.connection, cursor)
   })
+}
+
+/** A time further off than one interval was noted before the clock was set back. */
+export function isSweepDue ({ ledger, cursor }: Round): boolean {
+  const waitMs = cursor.sweep.dueMs - ledger.clock.now()
+  return waitMs <= 0 || waitMs > SWEEP_EVERY_MS
 }
 
 /** Marks what to come back to. A session that these very headers show to have gone as it should is never read again. */

@@ -12,7 +12,7 @@ import { scheduleOf } from '../interfaces.ts'
 import { rulesOf } from '../policy.ts'
 import { TRIAGE } from '../store.ts'
 import { conditionsOf, trackConditions, type Condition } from './conditions.ts'
-import { noteHeaders, readNewHeaders, recheckHeaders, sweep } from './headers.ts'
+import { isSweepDue, noteHeaders, readNewHeaders, recheckHeaders, sweep } from './headers.ts'
 import { readNewLog } from './log.ts'
 import type { Round } from './round.ts'
 import { examineDue } from './sessions.ts'
@@ -41,9 +41,9 @@ export async function poll (service: Service, name: string, connection: Connecti
       problem,
       behind: meter.behind,
       polledMs: problem === null ? clock.now() : pulse.polledMs,
-      failingSinceMs: problem === null ? null : pulse.failingSinceMs ?? pulse.triedMs,
+      failingSinceMs: problem === null ? null : Math.min(pulse.failingSinceMs ?? Infinity, pulse.triedMs),
       last: { statements, rows: meter.rows, ms: Math.round(performance.now() - began) },
-      minute: [...pulse.minute.filter(([atMs]) => atMs > clock.now() - 60_000), [clock.now(), statements]]
+      minute: [...pulse.minute.filter(([atMs]) => Math.abs(clock.now() - atMs) < 60_000), [clock.now(), statements]]
     })
     const lost = pulse.failingSinceMs !== null && clock.now() - pulse.failingSinceMs >= connection.watch.noContactSeconds * 1000 &&
       !scheduleOf(service, name).inOutage('*', clock.now())
@@ -57,7 +57,7 @@ async function look (service: Service, name: string, connection: Connection, met
   const { round, reading } = await openRound(service, name, connection, meter)
   const { cursor } = round
   if (!loadCursor(service.ledger, name)) await begin(round, shifted(round.now, -connection.watch.lookBackMinutes * 60_000))
-  if (cursor.sweep.afterId === null && service.clock.now() >= cursor.sweep.dueMs) await refresh(round)
+  if (cursor.sweep.afterId === null && isSweepDue(round)) await refresh(round)
   await recheckHeaders(round)
   const current = await readNewHeaders(round)
   await readNewLog(round, reading)

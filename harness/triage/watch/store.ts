@@ -69,8 +69,10 @@ export class Rechecks {
     return this.#ledger.all('SELECT id, item, since FROM watch_headers WHERE connection = ? AND id > ? ORDER BY id LIMIT ?', this.#connection, afterId, limit)
   }
 
-  /** Those that have waited longest for a look. */
+  /** Those that have waited longest for a look. A look that seems to lie ahead was before the clock was set back. */
   headersInTurn (beforeMs: number, limit: number): Pending[] {
+    this.#ledger.run('UPDATE watch_headers SET checkedMs = 0 WHERE connection = ? AND checkedMs > ?',
+      this.#connection, this.#ledger.clock.now())
     return this.#ledger.all('SELECT id, item, since FROM watch_headers WHERE connection = ? AND checkedMs < ? ORDER BY checkedMs LIMIT ?',
       this.#connection, beforeMs, limit)
   }
