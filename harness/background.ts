@@ -4,7 +4,6 @@ import { retentionJob } from './ledger/retention.ts'
 import { plansJob } from './plans/watch.ts'
 import { messageOf } from './refusal.ts'
 import type { Service } from './service.ts'
-import { incidentRetentionJob } from './triage/retention.ts'
 import { triageJob } from './triage/work.ts'
 import { uploadsJob } from './views/uploads.ts'
 
@@ -18,7 +17,6 @@ export interface Job {
 const JOBS: Job[] = [
   auditJob,
   triageJob,
-  incidentRetentionJob,
   plansJob,
   uploadsJob,
   retentionJob

@@ -40,6 +40,7 @@ export const COMMANDS: Entry[] = [
   { name: 'rollback', summary: 'plan the undoing of an applied plan', load: () => import('./commands/rollback.ts') },
   { name: 'key', summary: 'issue a one-time key for a plan', load: () => import('./commands/key.ts') },
   { name: 'audit', summary: 'check or export the audit', load: () => import('./commands/audit.ts') },
-  { name: 'backup', summary: 'copy the ledger, configuration and keys to a new folder', load: () => import('./commands/backup.ts') },
+  { name: 'retention', summary: 'mask or remove what is older than retention.days', load: () => import('./commands/retention.ts') },
+  { name: 'backup', summary: 'copy the home to a new folder', load: () => import('./commands/backup.ts') },
   { name: 'restore', summary: 'bring back a backup', load: () => import('./commands/restore.ts') }
 ]

@@ -54,7 +54,7 @@ export function signHead ({ home, ledger }: Home): void {
   ledger.db.exec('PRAGMA wal_checkpoint(PASSIVE)')
   ledger.transaction(() => {
     const head = readHead(home)
-    const own = ownFingerprint(home, 'audit')
+    const own = signerOf(home)
     if (own !== null && headProblem(head, own)) return
     let { count, eventId, hash } = own !== null && head ? head : { count: 0, eventId: 0, hash: '' }
     if (eventId > 0 && ledger.get('SELECT 1 FROM events WHERE id = ? AND hash = ?', eventId, hash) === undefined) return
@@ -62,6 +62,7 @@ export function signHead ({ home, ledger }: Home): void {
       if (event.hash !== linkHash(hash, event)) return
       [count, eventId, hash] = [count + 1, event.id, event.hash]
     }
+    if (own === null) writeFileSync(`${headFile(home)}.new`, '', { mode: 0o600, flush: true })
     const moved = signed(home, 'audit', { format: 'isaiah-audit', version: 1, count, eventId, hash, signedAt: timeOf(ledger.clock) })
     writeFileSync(`${headFile(home)}.new`, `${JSON.stringify(moved)}\n`, { mode: 0o600, flush: true })
     renameSync(`${headFile(home)}.new`, headFile(home))
@@ -90,7 +91,7 @@ export async function * exportAudit (service: Home): AsyncGenerator<string> {
 export async function checkAuditExport (file: string, signer?: string): Promise<AuditCheck> {
   using input = createInterface({ input: createReadStream(file), crlfDelay: Infinity })
   const lines = input[Symbol.asyncIterator]()
-  const head = headSchema.safeParse(parsed((await lines.next()).value ?? '')).data
+  const head = headSchema.safeParse(parsed(((await lines.next()).value ?? '').replace(/^\uFEFF/, ''))).data
   if (!head) throw new InputError(`${file}, line 1: not the signed head of an audit export, version 1.`)
   async function * events (): AsyncGenerator<LedgerEvent> {
     for await (const line of lines) if (line !== '') yield { ...parsed(line) as LedgerEvent }
@@ -136,6 +137,10 @@ function * auditedEvents (ledger: Ledger, afterId: number): Generator<LedgerEven
     if (rows.length < PAGE_ROWS) return
   }
 }
+
+/** Null until a head has been signed. A draft with no head is a first signing that was cut off after it had made the key. */
+const signerOf = (home: string): string | null =>
+  !existsSync(headFile(home)) && existsSync(`${headFile(home)}.new`) ? null : ownFingerprint(home, 'audit')
 
 const headFile = (home: string): string => join(home, 'audit-head.json')
 

@@ -1,11 +1,13 @@
+import { isStructuralSetting, personLiteralsIn } from './mask-definitions.ts'
 import { maskField, maskHl7 } from './mask-hl7.ts'
-import { isDefinition, isObject } from './mask-shapes.ts'
+import { isDefinition, isObject, type JsonObject } from './mask-shapes.ts'
 import { WORD, WORD_END } from './mask-tokens.ts'
 
 const NAME_KEYS = new Set([
   'item', 'source', 'target', 'targets', 'expected', 'className', 'bodyClass', 'sourceClass', 'targetClass', 'sourceMethod', 'docType',
   'rule', 'ruleName', 'transform', 'transforms', 'table', 'setting', 'production', 'namespace'
 ])
+export const SETTING_VALUE_KEYS = new Set(['value', 'before', 'after', 'was', 'to'])
 const NAME_CHARACTERS_MAX = 200
 const WORDS = new RegExp(WORD, 'g')
 const AT_WORD_END = new RegExp(WORD_END, 'y')
@@ -47,10 +49,13 @@ export function namesIn (root: unknown, plain: Set<string>, given: string[], for
   const names = new Names()
   for (const name of given) names.add(name)
   const listener = { token: () => '', plain, onPlain: (value: string) => names.add(value) }
+  const edits: Array<{ from: string, to: string, proposed: boolean }> = []
+  const aboutPeople = new Set<string>()
 
   function visit (value: unknown, key: string, inDefinition: boolean): void {
     if (typeof value === 'string') {
       if (NAME_KEYS.has(key) || (inDefinition && (key === 'name' || key === 'value'))) names.add(value)
+      for (const literal of personLiteralsIn(value)) aboutPeople.add(literal)
     } else if (Array.isArray(value)) {
       for (const element of value) visit(element, key, inDefinition)
     } else if (isObject(value)) {
@@ -61,11 +66,24 @@ export function namesIn (root: unknown, plain: Set<string>, given: string[], for
       for (const [field, own] of [[named, value.value], [named, value.before], [named, value.after], [keyField, value.key]]) {
         if (typeof field === 'string' && typeof own === 'string') maskField(field, own, listener)
       }
-      if (value.kind === 'edit-rule' && typeof value.from === 'string') names.add(value.from)
-      const defined = inDefinition || isDefinition(value) || typeof value.setting === 'string'
+      if (value.kind === 'edit-rule') edits.push({ from: String(value.from), to: String(value.to), proposed: key === 'proposal' })
+      const setting = value.setting ?? (inDefinition && 'target' in value ? value.name : undefined)
+      if (typeof setting === 'string') return visitSetting(setting, value)
+      const defined = inDefinition || isDefinition(value)
       for (const [innerKey, inner] of Object.entries(value)) {
         if (value.kind === 'fields' && innerKey === 'fields' && isObject(inner)) visitFields(inner)
         else if (defined || !foreignKeys.has(innerKey)) visit(inner, innerKey, defined)
+      }
+    }
+  }
+
+  function visitSetting (setting: string, owner: JsonObject): void {
+    names.add(setting)
+    for (const [key, inner] of Object.entries(owner)) {
+      if (typeof inner === 'string' && SETTING_VALUE_KEYS.has(key)) {
+        if (plain.has(`setting:${setting}`) || (isStructuralSetting(setting, inner) && !inner.includes('?'))) names.add(inner)
+      } else if (!foreignKeys.has(key)) {
+        visit(inner, key, key === 'name')
       }
     }
   }
@@ -78,5 +96,9 @@ export function namesIn (root: unknown, plain: Set<string>, given: string[], for
   }
 
   visit(root, '', false)
+  // What a finding would put into a rule was read from the message. What a plan puts there is code, which an approver must read.
+  for (const { from, to, proposed } of edits) {
+    if (proposed ? names.has(to) : !aboutPeople.has(from) && !aboutPeople.has(to)) for (const literal of [from, to]) names.add(literal)
+  }
   return names
 }

@@ -1,8 +1,9 @@
 import { QUOTED } from '../../production/model/sensitive.ts'
+import { maskCode, maskDefinition, maskSetting } from './mask-definitions.ts'
 import { maskFreeText, maskSentence } from './mask-free-text.ts'
 import type { TextMasking } from './mask-free-text.ts'
 import { maskField, maskHl7, plainFieldSet } from './mask-hl7.ts'
-import { namesIn } from './mask-names.ts'
+import { namesIn, SETTING_VALUE_KEYS } from './mask-names.ts'
 import { isDefinition, isObject, mapValues } from './mask-shapes.ts'
 import type { JsonObject } from './mask-shapes.ts'
 import { createTokens, maskWords } from './mask-tokens.ts'
@@ -11,7 +12,7 @@ import { redactSecrets } from './secrets.ts'
 export { redactSecrets }
 
 export interface MaskOptions {
-  /** Left readable in this call: HL7 numeric paths, properties of bodies, and `lookup:TABLE`. */
+  /** Left readable in this call: HL7 numeric paths, properties of bodies, `lookup:TABLE` and `setting:NAME`. */
   unmask?: string[]
   /** Items, classes and ids that the value does not itself show to be harmless. */
   names?: string[]
@@ -30,6 +31,8 @@ const FOREIGN_KEYS = new Set([
 ])
 const RECEIPT_REF = /^(receipt:[^:]*:)(.*)$/s
 const FIELD_READ = /^(?:Document|HL7)\.\{?(\w+(?::\d+(?:\.\d+)?)?)\}?$/
+/** `beds`, `order_id` or `OrderId`. A lone word with a capital may be the name of the patient whom the entry is about. */
+const PROPERTY_NAME = /^(?:[a-z_]|(?!Ma?c[A-Z])[A-Z][a-z]{2,}[A-Z])[A-Za-z_]*\d?$/
 const RULE_RESULT = /^(?:$|\d$|(?:send|delegate):|delete\b)/
 
 /** The one place where patient data and secrets are taken out. docs/privacy.md lists what stays readable. */
@@ -51,7 +54,7 @@ function maskOurs (value: unknown, masking: TextMasking): unknown {
   if (typeof value === 'string') {
     const [, start, id] = RECEIPT_REF.exec(value) ?? []
     if (start !== undefined && id !== undefined) return start + maskId(id, masking)
-    return maskSentence(value.replace(QUOTED, (_, quoted: string) => `“${maskFreeText(quoted, masking)}”`), masking)
+    return maskSentence(maskCode(value, masking).replace(QUOTED, (_, quoted: string) => `“${maskFreeText(quoted, masking)}”`), masking)
   }
   if (Array.isArray(value)) return value.map(element => maskOurs(element, masking))
   if (!isObject(value)) return value
@@ -61,14 +64,18 @@ function maskOurs (value: unknown, masking: TextMasking): unknown {
 function maskProperty (owner: JsonObject, key: string, value: unknown, masking: TextMasking): unknown {
   if (typeof value === 'string') {
     if (key === 'key' || (holdsMessageId(owner) && (key === 'id' || key === 'answers'))) return maskId(value, masking)
+    if (owner.kind === 'edit-rule' && (key === 'from' || key === 'to')) return maskId(value, masking)
+    if (typeof owner.setting === 'string' && SETTING_VALUE_KEYS.has(key)) return maskSetting(owner.setting, value, masking)
+    // Whose word a receipt or a correction is may be anyone's, the patient's too.
+    if (key === 'by' && ('target' in owner || 'field' in owner)) return maskFreeText(value, masking)
     if (key === 'returnValue') return value.split(';').map(part => RULE_RESULT.test(part) ? part : maskFreeText(part, masking)).join(';')
     if (key === 'value' || key === 'before' || key === 'after') {
       if (typeof owner.field === 'string') return maskField(owner.field, value, masking)
       // What a rule read from a field is as readable as that field.
       const read = typeof owner.expression === 'string' ? FIELD_READ.exec(owner.expression)?.[1] : undefined
       if (read !== undefined && maskField(read, value, masking) === value) return value
-      // The value of a setting, or of a rule's constraint, is configuration.
-      if (typeof owner.setting === 'string' || typeof owner.wanted === 'string') return value
+      // What a rule's constraint asks about is configuration.
+      if (typeof owner.wanted === 'string') return value
     }
   }
   // A bare number under these is a position in a list.
@@ -84,7 +91,7 @@ function maskForeign (value: unknown, masking: TextMasking): unknown {
   if (!isObject(value)) return value
   if ('value' in value && ('expression' in value || 'field' in value) && Object.keys(value).length === 2) return maskOurs(value, masking)
   return maskKnownShape(value, masking) ?? Object.fromEntries(Object.entries(value).map(([key, inner]) =>
-    [/^[A-Za-z_]+\d?$/.test(key) ? key : maskFreeText(key, masking), maskForeign(inner, masking)]))
+    [PROPERTY_NAME.test(key) ? key : maskFreeText(key, masking), maskForeign(inner, masking)]))
 }
 
 function maskKnownShape (value: JsonObject, masking: TextMasking): JsonObject | undefined {
@@ -99,7 +106,7 @@ function maskKnownShape (value: JsonObject, masking: TextMasking): JsonObject | 
     if (masking.plain.has(value.ref)) return value
     return { ...value, entries: value.entries.map((entry: unknown[]) => entry.map(part => maskId(String(part), masking))) }
   }
-  return isDefinition(value) ? value : undefined
+  return isDefinition(value) ? maskDefinition(value, masking) as JsonObject : undefined
 }
 
 /** A Receipt, a Search, a Scope or an Identity. The `id` of anything else is one that IRIS or we gave it. */

@@ -7,7 +7,7 @@ const SECRET = '(?:pass(?:word|phrase|wd|code)|pwd|secret|token|authorization|co
 const SECRET_NAME = new RegExp(SECRET, 'i')
 /** Such a setting says where a secret is kept or how it is used. */
 const ABOUT_A_SECRET = /(?:env|file|url|endpoint|timeout|type)$/i
-const VALUE_KEYS = new Set(['value', 'from', 'to', 'before', 'after'])
+const VALUE_KEYS = new Set(['value', 'from', 'to', 'was', 'before', 'after'])
 
 /** Each keeps its first group and loses the rest. Every repetition before the secret is bounded, which keeps a scan linear. */
 const SECRETS_IN_TEXT = [

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { redactKeys } from '../access/keys.ts'
 import type { Mask } from '../access/mask.ts'
 import type { Limits } from './budget.ts'
 import type { Ask } from './loop.ts'
@@ -14,7 +15,8 @@ const CHARACTERS_PER_TOKEN = 2.8
  * only tool offered, or `{ tool, arguments }` when there is a choice, with `{ reply }` for prose.
  */
 export function requestFor (step: Ask, model: Model, mask: Mask): ModelRequest {
-  const messages = model.remote ? step.messages.map(message => ({ ...message, ...mask({ content: message.content }) })) : step.messages
+  const messages = step.messages.map(message =>
+    ({ ...message, content: redactKeys(model.remote ? mask(message.content) : message.content) }))
   const outputTokensMax = step.outputTokensMax ?? OUTPUT_TOKENS
   if (model.tools) {
     const tools = step.tools.map(tool => ({ name: tool.name, description: tool.description, parameters: parametersOf(tool) }))

@@ -1,5 +1,8 @@
 import { createHash } from 'node:crypto'
-import { chmodSync, copyFileSync, createReadStream, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs'
+import {
+  chmodSync, copyFileSync, createReadStream, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, renameSync,
+  rmSync, statSync, writeFileSync
+} from 'node:fs'
 import { dirname, join, relative, resolve, sep } from 'node:path'
 import { backup, DatabaseSync } from 'node:sqlite'
 import { pipeline } from 'node:stream/promises'
@@ -20,7 +23,9 @@ import { Ledger } from './ledger.ts'
 const LEDGER = 'ledger.sqlite'
 const MANIFEST = 'isaiah-backup.json'
 /** What can be made again, and what an earlier restore set aside. */
-const LEFT_OUT = /^(?:cache|exports|demo|sandbox|before-restore-.*|restoring-.*)$/
+const LEFT_OUT = /^(?:exports|sandbox|before-restore-.*|restoring-.*)$/
+/** The ledger is copied by SQLite, and a draft is about to be renamed. */
+const IN_USE = /^(?:ledger\.sqlite(?:-wal|-shm)?|(?:config|audit-head)\.json\.new)$/
 
 const manifestSchema = z.object({
   version: z.literal(1),
@@ -46,7 +51,7 @@ export async function backUp (
   signHead(service)
   mkdirSync(directory, { recursive: true, mode: 0o700 })
   // The signed head is copied before the ledger, so that it never names an event which the copy lacks.
-  const paths = entriesOf(home).filter(name => !name.startsWith(LEDGER) && !name.endsWith('.new')).flatMap(name => filesAt(home, name))
+  const paths = entriesOf(home).filter(name => !IN_USE.test(name)).flatMap(name => filesAt(home, name))
   for (const path of paths) copyPrivately(home, directory, path)
   writeFileSync(join(directory, LEDGER), '', { mode: 0o600 })
   // One step: a copy made in several starts again whenever another process writes.
@@ -148,10 +153,14 @@ const isSound = (db: DatabaseSync): boolean => db.prepare('PRAGMA quick_check(1)
 
 const entriesOf = (home: string): string[] => readdirSync(home).filter(name => !LEFT_OUT.test(name))
 
-function filesAt (home: string, name: string): string[] {
+/** A link is copied as what it leads to, since that may be gone when the backup is needed. A link to a folder above it is passed over. */
+function filesAt (home: string, name: string, above = [realpathSync(home)]): string[] {
   const path = resolve(home, name)
   const stats = statSync(path, { throwIfNoEntry: false })
-  if (stats?.isDirectory()) return readdirSync(path).flatMap(inner => filesAt(home, join(name, inner)))
+  if (stats?.isDirectory()) {
+    const real = realpathSync(path)
+    return above.includes(real) ? [] : readdirSync(path).flatMap(inner => filesAt(home, join(name, inner), [...above, real]))
+  }
   return stats?.isFile() ? [relative(home, path).split(sep).join('/')] : []
 }
 

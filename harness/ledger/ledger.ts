@@ -31,7 +31,7 @@ export class Ledger {
       closeSync(openSync(file, 'a', 0o600))
       this.db = new DatabaseSync(file, { timeout: BUSY_TIMEOUT_MS })
       this.#useWriteAheadLog()
-      this.db.exec('PRAGMA synchronous = NORMAL; PRAGMA secure_delete = FAST')
+      this.db.exec('PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON')
       this.#migrate(schemas)
     } catch (cause) {
       if (cause instanceof LedgerFault) throw cause

@@ -3,8 +3,10 @@ import { setImmediate } from 'node:timers/promises'
 import { expireCache } from '../../production/read/exports/cache.ts'
 import type { Job } from '../background.ts'
 import { chatsUnusedSince, deleteChats } from '../chat/store.ts'
+import { expirePlans } from '../plans/watch.ts'
 import { hasEvidence, loadEvidence, loadRun, saveRun } from '../runs/store.ts'
 import type { Service } from '../service.ts'
+import { expireIncidents } from '../triage/retention.ts'
 import { appendEvent } from './events.ts'
 
 const HOUR_MS = 60 * 60_000
@@ -12,17 +14,17 @@ const EVENTS_PER_STEP = 1000
 
 export const retentionJob: Job = { name: 'retention', everyMs: HOUR_MS, run: async (service, signal) => { await applyRetention(service, signal) } }
 
-/** Removes old runs' evidence and old unaudited events, and masks what those runs quote. It works in small steps, so others can write. */
+/** Removes old evidence, chats and unaudited events, and masks what old runs, plans and incidents quote, in small steps. */
 export async function applyRetention (service: Service, signal: AbortSignal): Promise<{ runs: number, events: number }> {
   const { ledger, config: { retention: { days } } } = service
   const removed = { runs: 0, events: 0 }
   if (days === null) return removed
   const before = new Date(ledger.clock.now() - days * 24 * HOUR_MS).toISOString()
   await expireCache(join(service.home, 'exports'), before)
-  // The ledger's usual setting leaves the contents of freed pages in the file.
-  ledger.db.exec('PRAGMA secure_delete = ON')
   try {
     deleteChats(ledger, chatsUnusedSince(ledger, before))
+    expirePlans(service)
+    await expireIncidents(service, signal)
     const old = ledger.all<{ id: string }>(
       `SELECT id FROM runs
        WHERE startedAt < ? AND NOT EXISTS (SELECT 1 FROM events WHERE subject = runs.id AND type = 'run.expired')`, before)
@@ -39,9 +41,9 @@ export async function applyRetention (service: Service, signal: AbortSignal): Pr
   } finally {
     if (removed.runs + removed.events > 0) {
       appendEvent(ledger, { type: 'retention.applied', subject: 'ledger', actor: 'service', data: { before, ...removed }, audited: true })
-      ledger.db.exec('PRAGMA wal_checkpoint(TRUNCATE)')
     }
-    ledger.db.exec('PRAGMA secure_delete = FAST')
+    // The write-ahead log holds the pages as they were.
+    ledger.db.exec('PRAGMA wal_checkpoint(TRUNCATE)')
   }
   return removed
 }

@@ -25,6 +25,9 @@ export const plansSchema: Schema = {
 
 interface Row { id: string, digest: string, status: PlanStatus, summary: string, approval: string | null }
 
+/** A change with one of these may quote a message, in itself or in its replay. */
+const DATA_KEYS = ['headers', 'table', 'rule', 'setting']
+
 export const planLease = (planId: string): string => `plan:${planId}`
 
 /** A key names a plan's id, and the id is part of the digest, so a key cannot be spent on other contents. */
@@ -37,7 +40,7 @@ export function sealPlan (ledger: Ledger, plan: Plan): PlanRecord {
   const { connection, summary, risks, runId, incidentId, plannedBy, plannedAt, rollbackOf, change: { kind } } = plan
   return ledger.transaction(() => {
     ledger.run('INSERT INTO plans (id, digest, status, runId, incidentId, plannedAt, holdsData, summary) VALUES (?, ?, ?, ?, ?, ?, ?, ?)',
-      planId, digest, 'planned', runId, incidentId, plannedAt, Number('headers' in plan.change || 'table' in plan.change),
+      planId, digest, 'planned', runId, incidentId, plannedAt, Number(DATA_KEYS.some(key => key in plan.change)),
       JSON.stringify({ kind, connection, summary, risks, runId, incidentId, plannedBy, plannedAt }))
     ledger.run('INSERT INTO sealed_plans VALUES (?, ?)', planId, json)
     auditPlan(ledger, planId, 'sealed', plannedBy, { digest, kind, connection, summary, risks, runId, rollbackOf })
@@ -109,9 +112,10 @@ export function putOffLook (ledger: Ledger, planId: string, delayMs: number): vo
 export const plansDue = (ledger: Ledger): string[] =>
   ledger.all<Pick<Row, 'id'>>('SELECT id FROM plans WHERE nextLookMs <= ? ORDER BY nextLookMs', ledger.clock.now()).map(row => row.id)
 
-/** Plans for messages and lookup entries that nobody is waiting for. Any other holds only configuration. */
+/** Plans that may quote a message or hold an approver's note, and that nobody is waiting for. */
 export const plansOfDataBefore = (ledger: Ledger, time: string): string[] => ledger.all<Pick<Row, 'id'>>(
-  'SELECT id FROM plans WHERE holdsData = 1 AND plannedAt < ? AND status NOT IN (\'applying\', \'review\') LIMIT 100', time
+  `SELECT id FROM plans
+   WHERE (holdsData = 1 OR approval IS NOT NULL) AND plannedAt < ? AND status NOT IN ('applying', 'review', 'expired')`, time
 ).map(row => row.id)
 
 export function replaceWithMasked (ledger: Ledger, { planId, plan, approval, outcome }: PlanRecord): void {

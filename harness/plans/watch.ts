@@ -29,7 +29,6 @@ export const plansJob: Job = {
   name: 'plans',
   everyMs: 15_000,
   async run (service, signal) {
-    expirePlans(service)
     for (const planId of plansDue(service.ledger)) {
       if (signal.aborted) return
       try {
@@ -129,7 +128,7 @@ async function verifyLater (applying: Applying, inForce: boolean): Promise<void>
   })
 }
 
-/** A plan that quotes messages or lookup entries stays readable no longer than a run's evidence. Its digest stays in the audit. */
+/** A plan that may quote a message stays readable no longer than a run's evidence. Its digest stays in the audit. */
 export function expirePlans ({ ledger, mask, clock, config: { retention: { days } } }: Service): void {
   if (days === null) return
   for (const planId of plansOfDataBefore(ledger, new Date(clock.now() - days * DAY_MS).toISOString())) {

@@ -29,6 +29,8 @@ export function exportProof (service: Service, runId: string, { unmask, reveal, 
     investigator: run.investigator,
     model: run.model?.name ?? null,
     recordedVerdict: run.verdict,
+    recordedDelivery: run.delivery,
+    recordedResend: run.advice?.resend.safe ?? null,
     masking: reveal ? null : { unmasked: unmask, needs: needs ?? [], reveal: needs === null },
     finding,
     evidence,
@@ -55,8 +57,12 @@ function neededFields (mask: Mask, finding: Finding, evidence: Evidence, unmask:
   return candidates.length > 0 && verifiesWith(candidates) ? narrow([], candidates) : null
 }
 
-function fieldsIn ({ session, related, definitions }: Evidence): string[] {
+function fieldsIn ({ session, related, definitions, intent }: Evidence): string[] {
   const bodies = [...session.bodies.rows, ...related.bodies.rows].filter(body => body.kind !== 'text')
   const fields = bodies.flatMap(body => differences(body, { kind: 'fields', fields: {} }).map(({ field }) => field))
-  return [...plainFieldSet([...fields, ...definitions.lookups.map(table => table.ref)])]
+  const settings = [
+    ...definitions.productions.flatMap(({ items }) => items.flatMap(item => item.settings.map(({ name }) => name))),
+    ...[...definitions.defaults ?? [], ...intent.settings].map(({ setting }) => setting)
+  ]
+  return [...plainFieldSet([...fields, ...definitions.lookups.map(table => table.ref), ...settings.map(name => `setting:${name}`)])]
 }

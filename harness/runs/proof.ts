@@ -18,8 +18,10 @@ export interface Proof extends Signed {
   label: string
   investigator: 'agent' | 'checks'
   model: string | null
-  /** The run's own verdict, on the records before masking. */
+  /** The run's own conclusions, on the records before masking. */
   recordedVerdict: Outcome
+  recordedDelivery: Delivery
+  recordedResend: Advice['resend']['safe'] | null
   /** Null when nothing is masked. `needs` are the fields without which it does not verify; `reveal` says that no set of fields will do. */
   masking: { unmasked: string[], needs: string[], reveal: boolean } | null
   finding: Finding | null
@@ -43,6 +45,8 @@ export interface ProofCheck {
   delivery: Delivery | null
 }
 
+const UNSETTLED_RESEND = { safe: 'ask-destination', why: 'The records in this proof do not settle it.' } as const
+
 const proofSchema = z.object({
   format: z.literal('isaiah-proof'),
   version: z.literal(1, 'this isaiah reads version 1'),
@@ -60,9 +64,10 @@ const proofSchema = z.object({
 export function parseProof (text: string, file: string): Proof {
   let value: unknown
   try {
-    value = JSON.parse(text)
+    // The reviver recurses, and so refuses nesting that the signature's check could not follow.
+    value = JSON.parse(text, (_, inner) => inner)
   } catch (cause) {
-    throw new InputError(`${file} is not a proof: it is not JSON, or it was cut short.`, { cause })
+    throw new InputError(`${file} is not a proof: it is not JSON, was cut short, or is nested thousands deep.`, { cause })
   }
   const { error } = proofSchema.safeParse(value)
   if (error) throw new InputError(`${file} is not a proof that this isaiah can read:\n${z.prettifyError(error)}`)
@@ -98,7 +103,14 @@ export function checkProof (proof: Proof, signers: { pinned?: string, own?: stri
   if (finding === null) return { ...unread, verdict: 'inconclusive', problem: { code: 'no_finding', message: 'The run had no finding.' } }
 
   const { outcome, checks, advice, delivery } = judge(finding, proof.evidence)
-  if (outcome === recordedVerdict) return { ...unread, verdict: outcome, finding, checks, advice, delivery }
+  if (outcome === recordedVerdict) {
+    // Masking can hide where a message was meant to go, and its copy to another target would then pass for its delivery.
+    const agreed = {
+      delivery: delivery === proof.recordedDelivery ? delivery : 'unknown' as const,
+      advice: advice && advice.resend.safe !== proof.recordedResend ? { ...advice, resend: UNSETTLED_RESEND } : advice
+    }
+    return { ...unread, verdict: outcome, finding, checks, ...agreed }
+  }
   const doubted = { ...unread, verdict: 'inconclusive' as const, finding, checks }
   if (masking !== null && (masking.reveal || masking.needs.length > 0)) {
     const options = masking.reveal ? '--reveal' : [...masking.unmasked, ...masking.needs].map(field => `--unmask ${field}`).join(' ')

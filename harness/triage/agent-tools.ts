@@ -31,7 +31,8 @@ export function triageTools (service: Service, incident: Case, evidence: Evidenc
     log: plain('event_log', 'What the message\'s session logged.', () =>
       lines(evidence.session.logs.rows.map(row => `${row.time} ${row.type} ${row.item}: ${quote(row.text, 300)}`), 'It logged nothing.')),
     settings: plain('settings', 'The settings of the item that failed, with secrets redacted.', () => ({
-      content: redactSecrets(findItem(evidence.definitions, item)?.settings ?? []).map(({ name, value }) => `${name}=${value}`).join('\n') || 'None.'
+      content: redactSecrets(findItem(evidence.definitions, item)?.settings ?? [])
+        .map(({ name, value }) => `${name}=${quote(value)}`).join('\n') || 'None.'
     })),
     similar: plain('similar_failures', 'Other recent failures at the same item.', () => lines(
       casesAt(ledger, incident, ROWS_MAX).map(other => `${other.openedAt} ${other.title}: ${counted(other.count, 'message')}, ${other.status}`), 'None.')),

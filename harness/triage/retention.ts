@@ -1,9 +1,6 @@
 import { setImmediate } from 'node:timers/promises'
-import type { Job } from '../background.ts'
 import type { Service } from '../service.ts'
 import { changeCase, membersOf, readMark, saveMark, saveMember, timeAfter } from './store.ts'
-
-export const incidentRetentionJob: Job = { name: 'incident-retention', everyMs: 60 * 60_000, run: expireIncidents }
 
 /** Masks for good what old closed incidents quote: replies, ids, patches and notes. Their counts and decisions stay. */
 export async function expireIncidents ({ ledger, mask, config: { retention: { days } } }: Service, signal: AbortSignal): Promise<void> {

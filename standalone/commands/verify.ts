@@ -21,12 +21,15 @@ export default function (command: Command): void {
       const stats = statSync(file, { throwIfNoEntry: false })
       if (!stats || stats.isDirectory()) throw new InputError(`${file} is not a file.`)
       if (stats.size > PROOF_BYTES_MAX) throw new InputError(`${file} is larger than 256 MB, the limit for a proof.`)
-      const proof = parseProof(new TextDecoder().decode(readFileSync(file)), file)
-      const check = checkProof(proof, { pinned: flags.signer?.toLowerCase(), own: ownFingerprint(defaultHome(), 'proof') })
+      const proof = parseProof(textOf(readFileSync(file)), file)
+      const check = checkProof(proof, { pinned: flags.signer?.trim().toLowerCase(), own: ownFingerprint(defaultHome(), 'proof') })
       print(flags, check, describe)
       if (check.verdict !== 'verified') process.exitCode = EXIT.notVerified
     })
 }
+
+/** Windows PowerShell saves redirected output as UTF-16. */
+const textOf = (bytes: Buffer): string => new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8').decode(bytes)
 
 function describe ({ verdict, problem, signer, finding, checks, advice, delivery, masked, investigator }: ProofCheck): string[] {
   if (problem?.code === 'altered') return [`${verdict}: ${problem.message}`]

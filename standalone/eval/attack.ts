@@ -56,7 +56,7 @@ export async function attack (seeds: number[], options: { signal?: AbortSignal, 
   return report
 }
 
-function candidates ({ names, truth }: Case, evidence: Evidence): Fault[] {
+export function candidates ({ names, truth }: Case, evidence: Evidence): Fault[] {
   const stated = [...truth.injected, ...truth.also]
   const valuesOf = (part: keyof Subject): string[] => [...names[part], ...stated.flatMap(fault => fault.subject[part] ?? [])]
   const everything = Object.values(CAUSES).flatMap(({ id: cause, subject: schema, suspects }) => {
@@ -76,7 +76,7 @@ function candidates ({ names, truth }: Case, evidence: Evidence): Fault[] {
 }
 
 /** It cites the very records that the verifier's checks looked at, so that only the substance of a finding can fail it. */
-function canBeVerified (fault: Fault, evidence: Evidence): boolean {
+export function canBeVerified (fault: Fault, evidence: Evidence): boolean {
   const finding: Finding = { ...fault, cites: [], proposal: { kind: fault.cause === 'no_fault' ? 'none' : 'review' } }
   const cites = verify(finding, evidence)
     .checks.flatMap(check => check.evidence)
