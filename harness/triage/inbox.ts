@@ -28,12 +28,13 @@ export function listIncidents (ledger: Ledger, filter: Filter & { limit: number,
   const { sql, values } = whereOf(filter, caller)
   const groups = ledger.all<IncidentPage['groups'][number]>(
     `SELECT cause, count(*) AS incidents, sum(count) AS messages FROM incidents WHERE ${sql} GROUP BY cause ORDER BY 2 DESC, cause`, ...values)
+  const total = groups.reduce((sum, group) => sum + group.incidents, 0)
   const ids = ledger.all<{ id: string }>(
     `SELECT id FROM incidents WHERE ${sql} AND position < coalesce((SELECT position FROM incidents WHERE id = ?), 1 << 62)
-     ORDER BY position DESC LIMIT ?`, ...values, filter.before ?? null, filter.limit + 1)
+     ORDER BY position DESC LIMIT ?`, ...values, filter.before ?? null, Math.min(total, filter.limit + 1))
   const incidents = ids.slice(0, filter.limit).map(({ id }) => shown(loadCase(ledger, id)))
   const next = ids.length > filter.limit ? incidents.at(-1)?.incidentId ?? null : null
-  return { incidents, total: groups.reduce((sum, group) => sum + group.incidents, 0), next, groups: groups.map(group => ({ ...group })) }
+  return { incidents, total, next, groups: groups.map(group => ({ ...group })) }
 }
 
 export function showIncident (
@@ -110,10 +111,9 @@ function whereOf (filter: Filter, caller: string): { sql: string, values: SQLInp
   }
   const query = filter.query?.trim() ?? ''
   if (query !== '') {
-    parts.push([
-      '(NOT EXISTS (SELECT 1 FROM json_each(?) WHERE instr(words, value) = 0) OR id IN (SELECT incidentId FROM incident_messages WHERE key = ?))',
-      JSON.stringify(query.toLowerCase().split(/\s+/)), query
-    ])
+    const words = query.toLowerCase().split(/\s+/)
+    const holdsAll = words.map(() => 'instr(words, ?)').join(' AND ')
+    parts.push([`(${holdsAll} OR id IN (SELECT incidentId FROM incident_messages WHERE key = ?))`, ...words, query])
   }
   return { sql: parts.map(([sql]) => sql).join(' AND '), values: parts.flatMap(([, ...values]) => values) }
 }

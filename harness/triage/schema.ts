@@ -11,7 +11,8 @@ export const triageSchema: Schema = {
       completionTokens INTEGER NOT NULL, stage TEXT, dueMs INTEGER, words TEXT NOT NULL
     ) STRICT;
     CREATE INDEX incidents_signature ON incidents (signature);
-    CREATE INDEX incidents_status ON incidents (status, owner);
+    CREATE INDEX incidents_status ON incidents (status, owner, cause, count);
+    CREATE INDEX incidents_cause ON incidents (cause, count);
     CREATE INDEX incidents_item ON incidents (connection, item, openedAt);
     CREATE INDEX incidents_due ON incidents (dueMs) WHERE dueMs IS NOT NULL;
     CREATE TABLE incident_records (id TEXT PRIMARY KEY, record TEXT NOT NULL) STRICT;

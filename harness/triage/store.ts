@@ -86,6 +86,9 @@ export function countOpenedSince (ledger: Ledger, connection: string, item: stri
     'SELECT count(*) AS count FROM incidents WHERE connection = ? AND item = ? AND openedAt >= ?', connection, item, since)?.count ?? 0
 }
 
+export const countByStatus = (ledger: Ledger, status: Incident['status']): number =>
+  ledger.get<{ count: number }>('SELECT count(*) AS count FROM incidents WHERE status = ?', status)?.count ?? 0
+
 export function dueCases (ledger: Ledger, connections: string[]): Array<Pick<Case, 'incidentId' | 'connection' | 'item' | 'stage'>> {
   return ledger.all(
     `SELECT id AS incidentId, connection, item, stage FROM incidents INDEXED BY incidents_due

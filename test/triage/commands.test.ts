@@ -14,6 +14,9 @@ t.test('a served demo finds what went wrong, and a person reviews it from the co
   const { incidentId } = played.json[0]
   t.match(await post('incidents/list', { query: 'so-1103' }), { total: 1, incidents: [{ incidentId, key: 'SO-1103' }] }, 'the id of a plain field is readable')
 
+  const metrics = await (await fetch(`${url}/api/metrics`, { headers: { authorization: `Bearer ${token}` } })).text()
+  t.match(metrics, /isaiah_incidents_open\{status="waiting"\} [1-9][^]*last_read_timestamp_seconds\{connection="demo-erp"\} [1-9]/)
+
   const approve = ['incident', 'approve', incidentId, '--demo', '--set', 'ShipDate=2026-11-30']
   t.match(await isaiah(home, approve), { stderr: /needs a note/ })
   t.match(await isaiah(home, [...approve, '--note', 'Agreed with the customer']), { code: 0, stdout: /resolved[^]*SO-1103.*delivered[^]*Approved with changes/ })
