@@ -11,6 +11,7 @@ import { messageOf, Refusal } from '../refusal.ts'
 import type { Service } from '../service.ts'
 import { closed } from './approve.ts'
 import { awaitEnd } from './arrival.ts'
+import { needsPassword } from './credential-step.ts'
 import { conclude, ownerOf, readBack, recordStep, type Applying } from './dispatch.ts'
 import { messageStep, sends } from './message-steps.ts'
 import { obstaclesTo } from './obstacles.ts'
@@ -25,6 +26,8 @@ import { verifyNow, verifySend } from './verification.ts'
 export interface ApplyOptions {
   actor: string
   digest?: string
+  /** For a plan that sets a credential. It goes to the server and nowhere else. */
+  password?: string
   /** Stops it before its next write. A write that has been sent is always seen through. */
   signal?: AbortSignal
   progress? (line: string): void
@@ -61,10 +64,11 @@ export async function applyPlan (service: Service, planId: string, options: Appl
 }
 
 async function begin (
-  service: Service, record: PlanRecord, { actor, signal, progress }: ApplyOptions & { signal: AbortSignal }
+  service: Service, record: PlanRecord, { actor, password, signal, progress }: ApplyOptions & { signal: AbortSignal }
 ): Promise<void> {
   const { plan, planId } = record
   requireApproval(service, record)
+  if (needsPassword(plan) && !password) throw new Refusal('secret_needed', `This plan takes a password. "isaiah apply ${planId}" asks for it.`)
   const connection = writable(service, plan.connection, plan.origin)
   const production = await service.productions.open(plan.connection)
   await using session = await openSession(connection, 'writer')
@@ -81,7 +85,7 @@ async function begin (
   try {
     for (let index = 0; index < plan.steps.length && !stop; index++) {
       progress?.(`${index + 1}/${plan.steps.length} ${plan.steps[index]?.title}`)
-      stop = await dispatch(applying, atelier, index, signal)
+      stop = await dispatch(applying, atelier, index, signal, password)
     }
     if (!stop) await verifyNow(applying, signal)
   } catch (error) {
@@ -94,7 +98,7 @@ async function begin (
 
 /** Makes one step's write. It answers with the reason to make no more. */
 async function dispatch (
-  applying: Applying, atelier: Atelier, index: number, signal: AbortSignal
+  applying: Applying, atelier: Atelier, index: number, signal: AbortSignal, password?: string
 ): Promise<{ code: string, message: string } | undefined> {
   const { service, production, record } = applying
   const { planId, plan } = record
@@ -110,7 +114,8 @@ async function dispatch (
     }
     recordStep(applying, index, { state: 'claimed' })
   }
-  const answer: WriteResult = await makeWrite(atelier, plan.origin.production, write, ownerOf(planId, index))
+  const sent = write.kind === 'credential' ? { ...write, password } : write
+  const answer: WriteResult = await makeWrite(atelier, plan.origin.production, sent, ownerOf(planId, index))
     .catch(async error => await settleStep(applying, atelier, index, messageOf(error)))
   const result = await readBack(applying, index, answer)
   if (result.kind !== 'done') return result

@@ -124,6 +124,7 @@ function undoOf (writes: Write[]): Plan['undo'] {
   if (writes.every(each => each.kind === 'message' && each.action === 'suspend' && each.status === 'queued')) {
     return { possible: true, why: 'A rollback resubmits them, at the end of the queue.' }
   }
+  if (write.kind === 'credential') return { possible: false, why: 'isaiah never reads a password, so it cannot put one back.' }
   if (write.kind !== 'message') return { possible: false, why: 'It leaves no earlier state to go back to.' }
   const sent = write.action === 'resend' || write.action === 'resubmit'
   return {

@@ -1,3 +1,4 @@
+import assert from 'node:assert'
 import type { Write } from '../../production/write/types.ts'
 import { Refusal } from '../refusal.ts'
 import type { Service } from '../service.ts'
@@ -52,5 +53,6 @@ function inverseOf (write: Write, headers: number[]): Change {
     case 'item': return { kind: write.action === 'enable' ? 'disable-item' : 'enable-item', item: write.item }
     case 'production': return { kind: write.action === 'start' ? 'stop-production' : 'start-production' }
     case 'message': return { kind: 'resubmit', headers }
+    case 'credential': return assert.fail('A credential plan cannot be undone')
   }
 }
