@@ -74,7 +74,9 @@ function operationOf (visit: Visit, tool: Tool, input: unknown, admission: Admis
       await using opened = new AsyncDisposableStack()
       const result: { planId?: string, incidentId?: string } =
         await withSignal(context.signal, async () => await tool.run(input, contextOf(visit, context, admission, opened)))
-      if (needs?.writes) recordNote(context.service.ledger, context.actor, result.planId ?? result.incidentId, tool.name, redactKeys(note ?? ''))
+      if (needs?.writes) {
+        recordNote(context.service.ledger, context.actor, result.planId ?? result.incidentId, tool.name, redactKeys(note ?? ''))
+      }
       return result
     }
   })

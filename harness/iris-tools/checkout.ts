@@ -45,9 +45,11 @@ export const productionDiff = defineTool({
   async run (input, context) {
     const { files, problems } = readCheckout(context)
     const production = input.production ?? (await (await context.source()).origin()).production
-    const [saved, twin] = files.filter(({ source }) => source.includes(production) && outlineClasses(source).some(({ name }) => name === production))
+    const [saved, twin] = files.filter(({ source }) => outlineClasses(source).some(({ name }) => name === production))
     if (!saved) throw new Refusal('NO_SCM', `No .cls file of the checkout holds ${production}. ${problems.join(' ')}`.trim())
-    if (twin) throw new InputError(`Both ${saved.file} and ${twin.file} hold ${production}. Set tools.sourceDirectory to the folder of one.`)
+    if (twin) {
+      throw new InputError(`Both ${saved.file} and ${twin.file} hold ${production}. Set tools.sourceDirectory to the folder of one.`)
+    }
     const [before, after] = [saved.source, await classText(context, production)].map(source => {
       const found = parseDefinitions(source, `${production}.cls`).productions.find(({ name }) => name === production)
       if (!found) throw new InputError(`${production} is no production.`)
@@ -57,10 +59,12 @@ export const productionDiff = defineTool({
   }
 })
 
+interface Checkout { files: Array<{ file: string, source: string }>, problems: string[] }
+
 type Parts = Map<string, Map<string, string>>
 
 /** The connection's own folder, or else the one that a local assistant works in. No path leads out of it. */
-function readCheckout ({ service, connection, visit }: ToolContext, path = '.'): { files: Array<{ file: string, source: string }>, problems: string[] } {
+function readCheckout ({ service, connection, visit }: ToolContext, path = '.'): Checkout {
   const { sourceDirectory } = settingsFor(service, connection)
   const root = sourceDirectory === undefined ? visit.workspace : resolve(service.home, sourceDirectory)
   if (root === undefined) throw new Refusal('NO_SCM', 'Set tools.sourceDirectory of the connection to a checkout of its classes.')
@@ -87,7 +91,8 @@ function partsOf ({ name, settings, items }: ProductionDefinition): Parts {
   const pairs = (own: Setting[]) => own.map(({ target, name, value }) => [target === 'Adapter' ? `Adapter.${name}` : name, value] as const)
   const named = [...Map.groupBy(items, item => item.name).values()].flatMap(twins => twins.map((item, index) => {
     const { className: ClassName, enabled: Enabled, poolSize: PoolSize, category: Category, schedule: Schedule } = item
-    const attributes = Object.entries({ ClassName, Enabled, PoolSize, Category, Schedule }).map(([key, value]) => [key, String(value)] as const)
+    const attributes = Object.entries({ ClassName, Enabled, PoolSize, Category, Schedule })
+      .map(([key, value]) => [key, String(value)] as const)
     return [index === 0 ? item.name : `${item.name} (${index + 1})`, new Map([...attributes, ...pairs(item.settings)])] as const
   }))
   return new Map([[name, new Map(pairs(settings))], ...named])

@@ -46,7 +46,8 @@ export const messageMap = defineTool({
       hasMessageMap: block !== undefined,
       routes: items.map(item => ({ messageType: attribute(item, 'MessageType'), method: childrenOf(item, 'Method')[0]?.text.trim() ?? '' })),
       calls: processes.flatMap(process => process.calls),
-      sends: rules.flatMap(rule => partsOfRule(rule, true)).flatMap(part => 'targets' in part ? [{ targets: part.targets, transforms: part.transforms }] : [])
+      sends: rules.flatMap(rule => partsOfRule(rule, true))
+        .flatMap(part => 'targets' in part ? [{ targets: part.targets, transforms: part.transforms }] : [])
     }
   }
 })
@@ -117,6 +118,8 @@ const fullName = (name: string): string => name.replace(/^%(?=[^.]+$)/, '%Librar
 
 async function implementations (atelier: Atelier, name: string, prefix: string) {
   const rows = await ask(atelier, selectImplementations(name, prefix))
-  if (rows.length > ROWS_MAX) throw new InputError(`More than ${ROWS_MAX} classes define ${name}. Use resolve_dynamic_dispatch with a package_prefix.`)
+  if (rows.length > ROWS_MAX) {
+    throw new InputError(`More than ${ROWS_MAX} classes define ${name}. Use resolve_dynamic_dispatch with a package_prefix.`)
+  }
   return rows.map(row => ({ className: text(row.ClassName), formalSpec: text(row.FormalSpec), returnType: text(row.ReturnType) }))
 }

@@ -41,7 +41,7 @@ export const doc = defineTool({
     if (mode === 'list') return firstOf(await listDocuments(await context.atelier(), input.pattern, input.category), input.max_results)
     if (mode === 'get' && names) {
       const found = await fewAtOnce(names, async name => await (await context.source()).document(name))
-      return { documents: names.map((name, index) => ({ name, revision: found[index]?.revision ?? null, content: found[index]?.text ?? null })) }
+      return { documents: found.map((each, index) => ({ name: names[index], revision: each?.revision, content: each?.text ?? null })) }
     }
     const name = required(input.name, 'name')
     if (isEdit(mode)) return await editDocument(context, { ...input, mode, name })
@@ -50,7 +50,9 @@ export const doc = defineTool({
     const lines = redactSecrets(document.text).split('\n')
     const about = { name: document.name, revision: document.revision, lines: lines.length }
     if (mode === 'head') return about
-    if (start > Math.min(end ?? start, lines.length)) throw new InputError(`${name} has ${lines.length} lines, and start must not be after end.`)
+    if (start > Math.min(end ?? start, lines.length)) {
+      throw new InputError(`${name} has ${lines.length} lines, and start must not be after end.`)
+    }
     return { ...about, start, content: lines.slice(start - 1, end).join('\n') }
   }
 })
@@ -69,12 +71,15 @@ export const search = defineTool({
   }),
   needs: input => on(input, 'search'),
   async run ({ query, documents, regex, case_sensitive: exact, category }, { atelier }) {
-    if (documents.length === 0) throw new Refusal('SCOPE_REQUIRED', 'A search of a whole namespace is slow. Give documents, such as ["Site.*.cls"].')
+    if (documents.length === 0) {
+      throw new Refusal('SCOPE_REQUIRED', 'A search of a whole namespace is slow. Give documents, such as ["Site.*.cls"].')
+    }
     const types = category === 'ALL' ? ['cls', 'mac', 'inc'] : [category.toLowerCase()]
     const scope = documents.flatMap(pattern => CODE_DOCUMENT.test(pattern) ? [pattern] : types.map(type => `${pattern}.${type}`))
     // Left to itself IRIS takes the query for a regular expression, which must fit a whole line.
     const parameters = { query: regex ? `.*(?:${query}).*` : query, documents: scope.join(), regex: Number(regex), case: Number(exact) }
-    const found = objectsIn(resultOf(await (await atelier()).request('GET', 'action/search', { query: { ...parameters, sys: 0, gen: 0, max: MATCHES_MAX } })))
+    const response = await (await atelier()).request('GET', 'action/search', { query: { ...parameters, sys: 0, gen: 0, max: MATCHES_MAX } })
+    const found = objectsIn(resultOf(response))
     const matches = found.flatMap(({ doc, matches }) => objectsIn(matches).map(match =>
       ({ document: text(doc), member: text(match.member) || undefined, line: Number(match.line) || null, code: text(match.text) })))
     // Whether a line with a secret matches would give the secret away, guess by guess.

@@ -24,7 +24,8 @@ export async function readDocument ({ source }: ToolContext, name: string): Prom
   return document
 }
 
-export const classText = async (context: ToolContext, className: string): Promise<string> => (await readDocument(context, `${className}.cls`)).text
+export const classText = async (context: ToolContext, className: string): Promise<string> =>
+  (await readDocument(context, `${className}.cls`)).text
 
 /** A pattern fits a name with or without its extension. */
 export async function listDocuments (atelier: Atelier, pattern = '*', type: z.output<typeof category> = 'ALL'): Promise<Listed[]> {

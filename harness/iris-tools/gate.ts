@@ -11,14 +11,16 @@ export function passGates (service: Service, needs: Needs, connection: string | 
     const hint = connection === undefined ? ' Name another connection.' : ''
     const lacking = [needs.category, needs.also].find(category => category && !allow.includes(category))
     if (lacking) {
-      throw new Refusal('POLICY_GATE', `tools.allow of ${name} does not hold "${lacking}". It holds: ${allow.join(', ') || 'nothing'}.${hint}`)
+      throw new Refusal('POLICY_GATE',
+        `tools.allow of ${name} does not hold "${lacking}". It holds: ${allow.join(', ') || 'nothing'}.${hint}`)
     }
     if (needs.development && !development) {
       throw new Refusal('ENV_GATE_BLOCKED', `Code writes, compiles, tests and free-form SQL need tools.development, which ${name} does not ` +
         'declare. Change a rule, lookup or setting with a plan.')
     }
     if (needs.development && dataPolicy !== 'allow') {
-      throw new Refusal('DATA_POLICY_BLOCKED', `Code and SQL can read past any mask, so on ${name} they also need tools.dataPolicy "allow".`)
+      throw new Refusal('DATA_POLICY_BLOCKED',
+        `Code and SQL can read past any mask, so on ${name} they also need tools.dataPolicy "allow".`)
     }
     if (needs.data && dataPolicy === 'block') {
       throw new Refusal('DATA_POLICY_BLOCKED', `This call reads patient data, and tools.dataPolicy of ${name} is "block".${hint}`)

@@ -46,7 +46,8 @@ export const telemetryQuery = defineTool({
   description: 'Audited tool calls of any session, newest first.',
   ...reading,
   input: z.strictObject({ tool_name: name.optional(), session_id: name.optional(), since: time, until: time, limit: limitOf(100) }),
-  run: ({ tool_name: tool, session_id: sessionId, ...filter }, { service }) => ({ calls: listCalls(service.ledger, { tool, sessionId, ...filter }) })
+  run: ({ tool_name: tool, session_id: sessionId, ...filter }, { service }) =>
+    ({ calls: listCalls(service.ledger, { tool, sessionId, ...filter }) })
 })
 
 export const telemetryTrace = defineTool({

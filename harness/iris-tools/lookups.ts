@@ -59,7 +59,9 @@ export const lookupTransfer = defineTool({
     }
     const { lookups } = parseDefinitions(required(xml, 'xml'), 'xml')
     const found = lookups.find(each => each.name === table)
-    if (!found) throw new InputError(`The XML holds no entries of ${table}. It holds: ${lookups.map(each => each.name).join(', ') || 'no table'}.`)
+    if (!found) {
+      throw new InputError(`The XML holds no entries of ${table}. It holds: ${lookups.map(each => each.name).join(', ') || 'no table'}.`)
+    }
     return await planFor(context, { kind: 'import-lookup', table, entries: found.entries.map(([key, value]) => ({ key, value })), replace })
   }
 })

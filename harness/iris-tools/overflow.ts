@@ -24,7 +24,8 @@ export function cutShort (visit: Visit, result: Record<string, unknown>): Record
   const { service, sessionId } = visit
   const id = `log-${randomBytes(6).toString('hex')}`
   keptBy.set(service, [{ id, sessionId, field, rows, keptMs: service.clock.now() }, ...current(service)].slice(0, KEPT_MAX))
-  return { truncated: true, log_id: id, total: rows.length, next_offset: shown.length, ...result, [field]: typeof value === 'string' ? shown.join('\n') : shown }
+  const start = typeof value === 'string' ? shown.join('\n') : shown
+  return { truncated: true, log_id: id, total: rows.length, next_offset: shown.length, ...result, [field]: start }
 }
 
 export const getLog = defineTool({

@@ -31,7 +31,9 @@ function nextStep ({ planId, status, plan: { incidentId, risks, obstacles, conne
   if (status !== 'planned') return null
   const unchanged = 'Nothing has been changed.'
   if (obstacles.length > 0) return `${unchanged} It cannot be applied while its obstacles stand. Tell the person.`
-  if (incidentId === null) return `${unchanged} A person runs "isaiah approve ${planId}", then "isaiah apply ${planId}", or uses the console.`
+  if (incidentId === null) {
+    return `${unchanged} A person runs "isaiah approve ${planId}", then "isaiah apply ${planId}", or uses the console.`
+  }
   if (risks.length > 0) return `${unchanged} Only a person can accept its risks, on the incident's page in the console.`
   const command = `isaiah key ${planId}${connection.startsWith('demo-') ? ' --demo' : ''}`
   return `${unchanged} Show the person this plan. If they agree, they run "${command}" and give you the key for approve_incident.`

@@ -15,7 +15,8 @@ import { className, defineTool, name, note, on, onServer, required, type ToolCon
 
 const LIFE_CYCLE = ['start', 'stop', 'update', 'recover'] as const
 /** What decides how an item meets a failure, and is mostly left to a default. */
-const USUAL_SETTINGS = ['Enabled', 'PoolSize', 'RetryInterval', 'FailureTimeout', 'ReplyCodeActions', 'AlertOnError', 'RuleLogging', 'Validation']
+const USUAL_SETTINGS =
+  ['Enabled', 'PoolSize', 'RetryInterval', 'FailureTimeout', 'ReplyCodeActions', 'AlertOnError', 'RuleLogging', 'Validation']
 
 const isChange = (action: string): action is typeof LIFE_CYCLE[number] => LIFE_CYCLE.some(each => each === action)
 
@@ -98,7 +99,9 @@ async function ruleClasses ({ atelier }: ToolContext): Promise<string[]> {
 
 function itemView (definitions: Definitions, name: string): object {
   const item = findItem(definitions, name)
-  if (!item) throw new Refusal('not_found', `The production has no such item. It has: ${itemsOf(definitions).map(each => each.name).join(', ')}.`)
+  if (!item) {
+    throw new Refusal('not_found', `The production has no such item. It has: ${itemsOf(definitions).map(each => each.name).join(', ')}.`)
+  }
   const defaults = (definitions.defaults ?? []).map(({ setting }) => setting.replace(/^(Host|Adapter):/, ''))
   const settings = distinct([...item.settings.map(each => each.name), ...defaults, ...USUAL_SETTINGS]).flatMap(setting => {
     const effective = effectiveSetting(definitions, name, setting)

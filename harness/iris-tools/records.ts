@@ -63,9 +63,14 @@ export const messageBody = defineTool({
     if (context.revealed && !acknowledged) throw new Refusal('PHI_ACK_REQUIRED', 'This body would come unmasked. Pass acknowledge_phi.')
     const source = await context.source()
     const { rows: [header], gap: unread } = await source.headers({ ids: [id], limit: 1 })
-    if (!header) throw new Refusal('not_found', unread ? `The headers cannot be read (${unread}).` : `There is no header ${id}. It may have been purged.`)
+    if (!header) {
+      throw new Refusal('not_found',
+        unread ? `The headers cannot be read (${unread}).` : `There is no header ${id}. It may have been purged.`)
+    }
     const { rows: [body], gap } = await bodiesOf(source, [header])
-    return { header, body: body ? shortened(body, bytesMax) : null, gap, masked: !context.revealed }
+    // Masked before it is cut: the masks of a value's growing starts would give it away letter by letter.
+    const shown = body && shortened(context.revealed ? body : context.service.mask(body), bytesMax)
+    return { header, body: shown ?? null, gap, masked: !context.revealed }
   }
 })
 
@@ -79,7 +84,8 @@ async function logs (input: Query, context: ToolContext): Promise<object> {
   const filter = { ...pageOf(input), items: one(input.component ?? input.item_name), types: input.log_type }
   const headers = input.session_id === undefined ? undefined : (await readSessionHeaders(source, input.session_id)).rows
   if (headers?.length === 0) throw new Refusal('not_found', `Session ${input.session_id} has no headers. They may have been purged.`)
-  const { rows, gap } = await source.logs({ ...filter, sessionIds: one(input.session_id), window: headers && spanOf(headers, await source.now()) })
+  const window = headers && spanOf(headers, await source.now())
+  const { rows, gap } = await source.logs({ ...filter, sessionIds: one(input.session_id), window })
   return { gap, logs: rows }
 }
 

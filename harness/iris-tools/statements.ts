@@ -14,7 +14,8 @@ export const LOOKUP_TABLES = fixed(
 export const RULE_CLASSES = fixed(
   `SELECT TOP ${ROWS_MAX} %EXACT(Name) AS ClassName FROM %Dictionary.CompiledClass WHERE Super LIKE ?`, '%Ens.Rule.Definition%')
 
-export const selectParents = (className: string): Statement => fixed('SELECT Super FROM %Dictionary.CompiledClass WHERE Name = ?', className)
+export const selectParents = (className: string): Statement =>
+  fixed('SELECT Super FROM %Dictionary.CompiledClass WHERE Name = ?', className)
 
 /** Only the classes that define the method themselves. One more row than the limit shows whether rows are left. */
 export const selectImplementations = (method: string, prefix: string): Statement => fixed(

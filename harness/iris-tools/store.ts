@@ -3,6 +3,8 @@ import type { Ledger } from '../ledger/ledger.ts'
 
 export interface Call { tool: string, connection: string | null, sessionId: string, outcome: string, durationMs: number }
 
+export interface AuditedCall extends Call { time: string, actor: string }
+
 export interface CallFilter { tool?: string, sessionId?: string, since?: string, until?: string, limit: number }
 
 const SUBJECT = 'tools'
@@ -22,7 +24,7 @@ export const notesOn = (ledger: Ledger, subject: string): Array<{ by: string, ti
     .map(({ actor, time, data }) => ({ by: actor, time, note: String(data.note) }))
 
 /** Newest first. */
-export function listCalls (ledger: Ledger, { tool, sessionId, since, until, limit }: CallFilter): Array<Call & { time: string, actor: string }> {
+export function listCalls (ledger: Ledger, { tool, sessionId, since, until, limit }: CallFilter): AuditedCall[] {
   return ledger.all<{ time: string, actor: string, data: string }>(
     `SELECT time, actor, data ${CALLS} AND data ->> 'tool' = coalesce(?, data ->> 'tool')
      AND data ->> 'sessionId' = coalesce(?, data ->> 'sessionId') AND time >= coalesce(?, time) AND time <= coalesce(?, time)

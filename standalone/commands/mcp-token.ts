@@ -28,7 +28,8 @@ export function addTokenCommand (command: Command): void {
       if (flags.days < 1 || flags.days > DAYS_MAX) throw new InputError(`A token lasts from 1 to ${DAYS_MAX} days.`)
       const { operator } = flags
       const { name, role } = operator === undefined ? caller : await signInByName(service, operator, await passphrases(flags).ask(operator))
-      const issued = issueToken(ledger, { name, role: flags.viewer ? 'viewer' : role, operator: operator !== undefined }, flags.days, caller.name)
+      const issued =
+        issueToken(ledger, { name, role: flags.viewer ? 'viewer' : role, operator: operator !== undefined }, flags.days, caller.name)
       progress(`${issued.tokenId} lets an assistant act as "${name} via MCP" (${issued.role}) until ${issued.expiresAt}. It is shown only now.`)
       print(flags, issued, ({ token }) => token)
     }))

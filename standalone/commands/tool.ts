@@ -22,8 +22,10 @@ export default function (command: Command): void {
       if (!tool) throw new InputError(`There is no tool ${name}. "isaiah tool" lists them.`)
       const listing = listingOf(tool)
       if (flags.schema) return print(flags, listing, asJson)
-      const input = { ...objectOf(flags.args === '-' ? await text(process.stdin) : flags.args ?? '{}'), ...argumentsOf(pairs, listing.inputSchema.properties) }
-      const answer = await withService({ ...flags, model: false }, async shell => await callTool(await localVisit(shell), ALL_TOOLS, name, input, shell.signal))
+      const json = flags.args === '-' ? await text(process.stdin) : flags.args ?? '{}'
+      const input = { ...objectOf(json), ...argumentsOf(pairs, listing.inputSchema.properties) }
+      const answer = await withService({ ...flags, model: false },
+        async shell => await callTool(await localVisit(shell), ALL_TOOLS, name, input, shell.signal))
       if (!answer.ok) throw new Refusal(answer.error.code, answer.error.message)
       const { result } = answer
       print(flags, result, asJson)
@@ -43,7 +45,9 @@ function list (flags: Flags): void {
 
 function objectOf (json: string): object {
   const value = parsed(json.replace(/^\uFEFF/, ''))
-  if (typeof value !== 'object' || value === null || Array.isArray(value)) throw new InputError('--args takes a JSON object, such as {"action":"status"}.')
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) {
+    throw new InputError('--args takes a JSON object, such as {"action":"status"}.')
+  }
   return value
 }
 

@@ -74,7 +74,8 @@ const approve = defineTool({
   async run (input, { call }) {
     // An issued key fits one plan. A code would fit whichever plan the assistant chose to spend it on.
     if (/^\d{6}$/.test(input.key.replace(/[\s-]/g, ''))) {
-      throw new Refusal('key_required', `An authenticator code is not taken from an assistant. The person runs "isaiah key ${input.planId}".`)
+      throw new Refusal('key_required',
+        `An authenticator code is not taken from an assistant. The person runs "isaiah key ${input.planId}".`)
     }
     let incident = await call(triage.approveIncidentOperation, { ...input, note: redactKeys(input.note), wait: false })
     for (let waitedMs = 0; incident.states.sending && waitedMs < APPLY_WAIT_MS; waitedMs += APPLY_POLL_MS) {
@@ -85,7 +86,9 @@ const approve = defineTool({
   }
 })
 
-const closing = (name: string, description: string, operation: typeof triage.rejectOperation | typeof triage.resolveOperation) => defineTool({
+type Closing = typeof triage.rejectOperation | typeof triage.resolveOperation
+
+const closing = (name: string, description: string, operation: Closing) => defineTool({
   name,
   description,
   effect: 'changes',
@@ -167,8 +170,10 @@ function changeOf (given: object | undefined): Change | undefined {
   throw new InputError(`${z.prettifyError(parsed.error)}\nThe kinds of change: ${kinds.join('; ')}.`)
 }
 
-function incidentLine ({ incidentId, connection, status, title, item, cause, count, key, lastAt, urgent, owner, decision }: Incident): object {
-  return { incidentId, connection, status, title, item, cause, count, key, lastAt, urgent, owner, proposed: decision?.action ?? null }
+function incidentLine (incident: Incident): object {
+  const { incidentId, connection, status, title, item, cause, count, key, keyField, lastAt, urgent, owner } = incident
+  const proposed = incident.decision?.action ?? null
+  return { incidentId, connection, status, title, item, cause, count, key, keyField, lastAt, urgent, owner, proposed }
 }
 
 function incidentView ({ usage: _, messages, ...incident }: IncidentDetail): object {

@@ -6,7 +6,7 @@ import { CAUSES } from '../../../verifier/causes.ts'
 import { deliveryOf } from '../../../verifier/delivery.ts'
 import { findingSchema } from '../../../verifier/finding.ts'
 import { recordAt } from '../../../verifier/records.ts'
-import type { Cause, Finding } from '../../../verifier/types.ts'
+import { CAUSE_IDS, type Cause, type Finding } from '../../../verifier/types.ts'
 import { verify } from '../../../verifier/verify.ts'
 import type { Mask } from '../../access/mask.ts'
 import { factsOf } from '../../agent/facts/facts.ts'
@@ -21,10 +21,19 @@ import { traceOperation } from '../../runs/trace-operations.ts'
 
 const connection = name.optional()
 /** Where a message should go, and what a destination holds, are a person's word: an assistant has no argument for either. */
-const message = { id: z.string().trim().min(1).max(500).optional(), session: z.int().positive().optional(), connection }
+const message = {
+  id: z.string().trim().min(1).max(500).optional().describe('Control id or order number'),
+  session: z.int().positive().optional(),
+  connection
+}
+const RUN_PARTS = [
+  'runId', 'connection', 'status', 'halt', 'investigator', 'about', 'verdict', 'finding', 'advice', 'delivery', 'deliveries', 'checks',
+  'alsoHolds', 'trace'
+] as const
 const AMBIGUOUS = 'Several messages fit. Ask the person which, then give its connection and session.'
 
-const needs = (data: boolean) => (input: { connection?: string }): Needs => ({ category: 'incidents', connection: input.connection, spans: true, data })
+const needs = (data: boolean) => (input: { connection?: string }): Needs =>
+  ({ category: 'incidents', connection: input.connection, spans: true, data })
 
 const find = defineTool({
   name: 'find_messages',
@@ -58,7 +67,8 @@ const trace = defineTool({
   effect: 'records',
   input: z.strictObject({ session: z.int().positive(), connection }),
   needs: needs(false),
-  run: async ({ session }, context) => runView(await context.call(traceOperation, { session, connection: context.connection, model: false }), context)
+  run: async ({ session }, context) =>
+    runView(await context.call(traceOperation, { session, connection: context.connection, model: false }), context)
 })
 
 const evidence = defineTool({
@@ -81,10 +91,10 @@ const verifyFinding = defineTool({
   effect: 'reads',
   input: z.strictObject({
     ...message,
-    cause: z.string(),
+    cause: z.enum(CAUSE_IDS),
     subject: z.record(z.string(), z.string()).default({}),
     cites: z.array(z.string()),
-    proposal: z.looseObject({}).optional()
+    proposal: z.looseObject({}).optional().describe('Default: a person reviews it')
   }),
   needs: needs(false),
   async run ({ cause, subject, cites, proposal = { kind: cause === 'no_fault' ? 'none' : 'review' }, ...input }, context) {
@@ -105,7 +115,8 @@ async function gathered (
   const located = await locate(service, { id: input.id, session: input.session, connection }, actor)
   if ('candidates' in located) return located
   const { production, question: { scope } } = located
-  return { about: { connection: production.name, session: scope.sessionId }, evidence: await readEvidence(production, scope, { reader, signal }) }
+  const about = { connection: production.name, session: scope.sessionId }
+  return { about, evidence: await readEvidence(production, scope, { reader, signal }) }
 }
 
 /** A lookup key and a receipt's reference reach the assistant masked. Equal values mask equally, so each can be recognised. */
@@ -117,7 +128,9 @@ function unmasked (finding: Finding, evidence: Evidence, mask: Mask): Finding {
   const receipts = evidence.receipts.rows.map(({ ref }) => ref)
   return {
     ...finding,
-    subject: subject.key === undefined ? subject : { ...subject, key: meant(subject.key, keys, key => [mask({ key }).key, mask.text(key)]) },
+    subject: subject.key === undefined
+      ? subject
+      : { ...subject, key: meant(subject.key, keys, key => [mask({ key }).key, mask.text(key)]) },
     cites: cites.map(ref => recordAt(evidence, ref) ? ref : meant(ref, receipts, receipt => [mask(receipt)]))
   }
 }
@@ -129,11 +142,7 @@ function causeLine ({ id, subject, summary, remedy }: Cause): string {
 }
 
 function runView (run: Run, { service: { ledger } }: ToolContext): object {
-  const { runId, connection, status, halt, investigator, about, verdict, finding, advice, delivery, deliveries, checks, alsoHolds, trace } = run
-  return {
-    ...{ runId, connection, session: run.scope.sessionId, status, halt, investigator, about, verdict, finding, advice, delivery, deliveries },
-    ...{ checks, alsoHolds, trace },
-    ...verdict !== 'verified' && { open: run.open, ruledOut: run.ruledOut },
-    beside: hasEvidence(ledger, runId) ? loadEvidence(ledger, runId) : null
-  }
+  const shown: Array<keyof Run> = [...RUN_PARTS, ...run.verdict === 'verified' ? [] : ['open', 'ruledOut'] as const]
+  const beside = hasEvidence(ledger, run.runId) ? loadEvidence(ledger, run.runId) : null
+  return { ...Object.fromEntries(shown.map(part => [part, run[part]])), session: run.scope.sessionId, beside }
 }

@@ -18,7 +18,8 @@ const MARKDOWN = 'text/markdown'
 
 /** The SDK's plain server: its other one would turn away bad arguments before they could be audited. */
 export function buildServer (visit: Visit, tools: Tool[]): Server {
-  const server = new Server({ name: 'isaiah', version }, { capabilities: { tools: {}, resources: {}, prompts: {} }, instructions: INSTRUCTIONS })
+  const capabilities = { tools: {}, resources: {}, prompts: {} }
+  const server = new Server({ name: 'isaiah', version }, { capabilities, instructions: INSTRUCTIONS })
   server.setRequestHandler(mcp.ListToolsRequestSchema, () => ({ tools: tools.map(listingOf) }))
   server.setRequestHandler(mcp.CallToolRequestSchema, async ({ params }, { signal }) => {
     const answering = callTool({ ...visit, cuts: tools.includes(getLog) }, tools, params.name, params.arguments, signal)
@@ -37,7 +38,8 @@ function addKnowledge (server: Server, visit: Visit): void {
   async function ask<Result> (tool: Tool, input: object, missing: number = mcp.ErrorCode.InvalidParams): Promise<Result> {
     const answer = await callTool(visit, [tool], tool.name, input)
     if (answer.ok) return answer.result as Result
-    throw new mcp.McpError(['not_found', 'bad_input'].includes(answer.error.code) ? missing : mcp.ErrorCode.InternalError, answer.error.message)
+    throw new mcp.McpError(['not_found', 'bad_input'].includes(answer.error.code) ? missing : mcp.ErrorCode.InternalError,
+      answer.error.message)
   }
   const skills = async () => (await ask<{ skills: Array<{ name: string, description: string }> }>(skill, { action: 'list' })).skills
   const markdownOf = async (kind: string | undefined, id: string | undefined, missing?: number): Promise<string> => {

@@ -1,6 +1,7 @@
 import { hash, randomBytes } from 'node:crypto'
 import type { Identity } from '../../access/sign-in.ts'
 import { operatorNamed } from '../../access/store.ts'
+import { timeOf } from '../../clock.ts'
 import { appendEvent } from '../../ledger/events.ts'
 import type { Ledger, Schema } from '../../ledger/ledger.ts'
 import { Refusal } from '../../refusal.ts'
@@ -20,12 +21,15 @@ const DAY_MS = 86_400_000
 const LIVE = 'SELECT tokenId, name, role, operator, expiresAt FROM assistant_tokens WHERE epoch = ? AND expiresAt > ?'
 
 /** The token is in the answer and nowhere else. */
-export function issueToken (ledger: Ledger, holder: Identity & { operator: boolean }, days: number, actor: string): AssistantToken & { token: string } {
+export function issueToken (
+  ledger: Ledger, holder: Identity & { operator: boolean }, days: number, actor: string
+): AssistantToken & { token: string } {
   const { name, role, operator } = holder
   const [tokenId, token] = [`token-${randomBytes(4).toString('hex')}`, `mcp_${randomBytes(32).toString('base64url')}`]
   const expiresAt = new Date(ledger.clock.now() + days * DAY_MS).toISOString()
   ledger.transaction(() => {
-    ledger.run('INSERT INTO assistant_tokens VALUES (?, ?, ?, ?, ?, ?, ?)', tokenId, hash('sha256', token), name, role, Number(operator), ledger.epoch(), expiresAt)
+    ledger.run('INSERT INTO assistant_tokens VALUES (?, ?, ?, ?, ?, ?, ?)', tokenId, hash('sha256', token), name, role, Number(operator),
+      ledger.epoch(), expiresAt)
     appendEvent(ledger, { type: 'token.issued', subject: tokenId, actor, data: { name, role, expiresAt }, audited: true })
   })
   return { tokenId, name, role, operator, expiresAt, token }
@@ -41,11 +45,12 @@ export function revokeToken (ledger: Ledger, tokenId: string, actor: string): vo
 
 export const listTokens = (ledger: Ledger): AssistantToken[] => live(ledger, 'ORDER BY expiresAt')
 
-export const holderOf = (ledger: Ledger, token: string): AssistantToken | undefined => live(ledger, 'AND digest = ?', hash('sha256', token))[0]
+export const holderOf = (ledger: Ledger, token: string): AssistantToken | undefined =>
+  live(ledger, 'AND digest = ?', hash('sha256', token))[0]
 
 /** An operator's token ends with the operator, and never has more than their present role. */
 function live (ledger: Ledger, more: string, ...parameters: string[]): AssistantToken[] {
-  return ledger.all<AssistantToken>(`${LIVE} ${more}`, ledger.epoch(), new Date(ledger.clock.now()).toISOString(), ...parameters).flatMap(row => {
+  return ledger.all<AssistantToken>(`${LIVE} ${more}`, ledger.epoch(), timeOf(ledger.clock), ...parameters).flatMap(row => {
     const present = row.operator ? operatorNamed(ledger, row.name)?.role : row.role
     return present ? [{ ...row, operator: Boolean(row.operator), role: present === 'viewer' ? present : row.role }] : []
   })

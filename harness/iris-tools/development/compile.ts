@@ -24,7 +24,9 @@ export const compile = defineTool({
     const pattern = CODE_DOCUMENT.test(target) ? target : `${target}.cls`
     const names = /[*?]/.test(pattern) ? (await listDocuments(atelier, pattern)).map(({ name }) => name) : [pattern]
     if (names.length === 0) throw new Refusal('not_found', `No document fits ${pattern}.`)
-    if (names.length > DOCUMENTS_MAX) throw new InputError(`${names.length} documents fit ${pattern}, and one call compiles at most ${DOCUMENTS_MAX}.`)
+    if (names.length > DOCUMENTS_MAX) {
+      throw new InputError(`${names.length} documents fit ${pattern}, and one call compiles at most ${DOCUMENTS_MAX}.`)
+    }
     return { documents: names, ...await compileDocuments(atelier, names, flags) }
   }
 })

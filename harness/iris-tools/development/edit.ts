@@ -57,7 +57,8 @@ function spliced (lines: string[], { mode, name, content, start, end, line, expe
   if (lines.slice(first - 1, last).join('\n') !== seen.join('\n')) {
     throw new Refusal('STALE_CONTENT', `Lines ${first} to ${last} of ${name} are not as expected. Read them again.`)
   }
-  return mode === 'insert' ? lines.toSpliced(first - 1, 0, ...linesOf(required(content, 'content'))) : lines.toSpliced(first - 1, last - first + 1)
+  if (mode === 'insert') return lines.toSpliced(first - 1, 0, ...linesOf(required(content, 'content')))
+  return lines.toSpliced(first - 1, last - first + 1)
 }
 
 function requireDone (response: AtelierResponse, name: string): void {

@@ -23,7 +23,10 @@ export const query = defineTool({
   }),
   needs: input => on(input, 'query', { development: true, writes: input.mode === 'write' }),
   async run ({ query: given, parameters, mode, table, limit }, context) {
-    const sql = mode === 'count' && table !== undefined ? `SELECT 1 AS One FROM ${table}` : required(given, 'query').trim().replace(/;$/, '')
+    const sql = mode === 'count' && table !== undefined
+      ? `SELECT 1 AS One FROM ${table}`
+      : required(given, 'query').trim()
+        .replace(/;$/, '')
     if (mode === 'write') {
       await (await context.atelier('writer')).query(sql, parameters)
       return { executed: true }
@@ -32,7 +35,9 @@ export const query = defineTool({
     if (!READS.test(sql)) throw new InputError(`Mode ${mode} takes a SELECT. Other statements need mode write.`)
     const atelier = await context.atelier()
     if (mode === 'explain') return { plan: (await atelier.query(`EXPLAIN ${sql}`, parameters)).map(row => text(row.Plan)).join('\n') }
-    if (mode === 'count') return { count: count((await atelier.query(`SELECT COUNT(*) AS RowTotal FROM (${sql}\n)`, parameters))[0]?.RowTotal) }
+    if (mode === 'count') {
+      return { count: count((await atelier.query(`SELECT COUNT(*) AS RowTotal FROM (${sql}\n)`, parameters))[0]?.RowTotal) }
+    }
     const rows = await atelier.query(sql, parameters, { query: { max: limit + 1 } })
     return { cut: rows.length > limit, rows: rows.slice(0, limit) }
   }

@@ -4,6 +4,7 @@ import { outlineClasses } from '../../../production/model/definitions/class-outl
 import { InputError } from '../../../production/model/input-error.ts'
 import type { Atelier } from '../../../production/read/atelier.ts'
 import { count, text } from '../../../production/read/cells.ts'
+import type { Row } from '../../../production/read/database.ts'
 import { fewAtOnce } from '../../../production/read/reads.ts'
 import { Refusal } from '../../refusal.ts'
 import { glob, listDocuments, objectsIn, resultOf } from '../documents.ts'
@@ -30,18 +31,22 @@ export const unitTests = defineTool({
   async run ({ pattern, timeout }, context) {
     const atelier = await context.atelier('writer')
     const { api } = await atelier.info()
-    if (api < FIRST_API_VERSION) throw new Refusal('not_possible', `Unit tests need version ${FIRST_API_VERSION} of the Atelier API, and this server has ${api}.`)
+    if (api < FIRST_API_VERSION) {
+      throw new Refusal('not_possible', `Unit tests need version ${FIRST_API_VERSION} of the Atelier API, and this server has ${api}.`)
+    }
     const tests = (await testClasses(atelier, pattern)).map(name => ({ class: name }))
     const queued = await atelier.request('POST', 'work', { body: { request: 'unittest', tests, console: false } })
     resultOf(queued)
-    const rows = await follow(atelier, `work/${encodeURIComponent(text(queued.headers.location).replace(/^.*\//, ''))}`, timeout, context.signal)
+    const workId = text(queued.headers.location).replace(/^.*\//, '')
+    const rows = await follow(atelier, `work/${encodeURIComponent(workId)}`, timeout, context.signal)
     const results = rows.map(row => ({
       className: text(row.class),
       method: row.method ? `Test${text(row.method)}` : null,
       status: STATUSES[count(row.status)] ?? 'failed',
       failures: [...objectsIn(row.failures).map(({ message }) => text(message)), ...row.error ? [text(row.error)] : []]
     }))
-    const [failed = 0, passed = 0, skipped] = STATUSES.map(status => results.filter(each => each.method !== null && each.status === status).length)
+    const methods = results.filter(({ method }) => method !== null)
+    const [failed, passed = 0, skipped] = STATUSES.map(status => methods.filter(each => each.status === status).length)
     // A class can fail in its set-up, with no method to blame; and a run in which nothing passed has shown nothing.
     return { success: passed > 0 && !results.some(({ status }) => status === 'failed'), passed, failed, skipped, results }
   }
@@ -52,17 +57,20 @@ async function testClasses (atelier: Atelier, pattern: string): Promise<string[]
   const isPattern = /[*?]/.test(bare)
   const listed = (await listDocuments(atelier, isPattern ? bare : `${bare}*`, 'CLS'))
     .filter(({ name }) => isPattern || name.toLowerCase().startsWith(`${bare.toLowerCase()}.`))
-  if (listed.length > CLASSES_MAX) throw new InputError(`${listed.length} classes fit ${pattern}, and one call tests at most ${CLASSES_MAX}.`)
+  if (listed.length > CLASSES_MAX) {
+    throw new InputError(`${listed.length} classes fit ${pattern}, and one call tests at most ${CLASSES_MAX}.`)
+  }
   const outlines = (await fewAtOnce(listed, async ({ name }) => outlineClasses((await atelier.getDocument(name))?.text ?? ''))).flat()
-  const names = outlines.filter(({ members }) => members.some(({ kind, name }) => kind === 'method' && name.startsWith('Test'))).map(({ name }) => name)
+  const names = outlines.filter(({ members }) => members.some(({ kind, name }) => kind === 'method' && name.startsWith('Test')))
+    .map(({ name }) => name)
   if (names.length === 0) throw new Refusal('NO_TESTS_FOUND', `No class that fits ${pattern} has a method named Test...`)
   return names
 }
 
 /** Each poll gives the results since the one before. The work is over when an answer has no `Retry-After`. */
-async function follow (atelier: Atelier, path: string, timeoutSeconds: number, closing: AbortSignal): Promise<Array<Record<string, unknown>>> {
+async function follow (atelier: Atelier, path: string, timeoutSeconds: number, closing: AbortSignal): Promise<Row[]> {
   const endMs = performance.now() + timeoutSeconds * 1000
-  const rows: Array<Record<string, unknown>> = []
+  const rows: Row[] = []
   for (;;) {
     const response = await atelier.request('GET', path)
     rows.push(...objectsIn(resultOf(response)))
