@@ -148,7 +148,10 @@ export function shapeOf (columns: string[]): Shape | undefined {
   if (id === -1) return [...WITH_ID, ...SNAPSHOTS].find(marked)
   const properties = columns.filter((name, position) => name !== '' && position !== id && !/^id1?$/i.test(name))
   if (properties.length === 0) return undefined
-  return WITH_ID.find(marked) ?? shape(BODY_TABLE, ['ID'], { ID: 'id', ...Object.fromEntries(properties.map(name => [name, 'text'])) })
+  // A message may well have an Item or a Target, and only IRIS's own tables name each row's class.
+  const namesClass = columns.some(name => columnKey(name) === columnKey('x__classname'))
+  return WITH_ID.find(each => marked(each) && !(each === RECEIPTS && namesClass)) ??
+    shape(BODY_TABLE, ['ID'], { ID: 'id', ...Object.fromEntries(properties.map(name => [name, 'text'])) })
 }
 
 export const holdsBodies = ({ table }: Shape): boolean => table === BODY_TABLE
