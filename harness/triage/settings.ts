@@ -30,7 +30,7 @@ export const watchSettings = z.strictObject({
   pollSeconds: seconds.default(5),
   /** How far back the very first poll reads. */
   lookBackMinutes: z.number().min(0).max(10 * 366 * 1440).default(60),
-  statementsPerPollMax: z.int().min(40).max(10_000).default(120),
+  statementsPerPollMax: z.int().min(40).max(10_000).default(200),
   /** For interfaces with no limit of their own. */
   queueAgeSeconds: seconds.default(900),
   noContactSeconds: seconds.default(60)

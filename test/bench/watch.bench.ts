@@ -43,10 +43,11 @@ async function throughput (): Promise<void> {
         ;[afterId, more] = [rows.at(-1)?.id ?? 0, gap === 'cut']
       }
     })
-    let statementsMax = 0
+    let [statementsMax, polls] = [0, 0]
     const watching = await timed(async () => {
       do {
         await poll(service, 'demo-hospital', service.config.connections['demo-hospital']!, service.closing)
+        polls++
         statementsMax = Math.max(statementsMax, watchStatus(service)[0]!.load.statementsLastPoll)
       } while (watchStatus(service)[0]?.state === 'behind')
     })
@@ -55,6 +56,7 @@ async function throughput (): Promise<void> {
     assert.equal(service.ledger.all('SELECT 1 FROM incidents').length, 0, 'A healthy history has no incident')
     console.log(`${headers} headers; at most ${statementsMax} statements a poll, of ${status.load.statementsPerPollMax} allowed`)
     console.table([
+      { figure: 'headers a poll, at most one poll a second', measured: Math.round(headers / polls), target: TARGET_HEADERS_PER_SECOND },
       { figure: 'headers a second of the watcher\'s CPU', measured: watching.cpu, baseline: reading.cpu, target: TARGET_HEADERS_PER_SECOND },
       { figure: 'headers a second, waiting for the sandbox', measured: watching.wall, baseline: reading.wall, target: TARGET_HEADERS_PER_SECOND }
     ].map(row => ({ ...row, met: row.measured >= row.target })))

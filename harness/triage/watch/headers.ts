@@ -2,6 +2,7 @@ import type { Header } from '../../../production/model/records.ts'
 import { shifted } from '../../../production/read/cells.ts'
 import { LIST_MAX } from '../../../production/read/statements.ts'
 import { isResend, isUnfinished } from '../../../verifier/session.ts'
+import { readConditions, unreached, unread, type Applies } from './expected.ts'
 import { hasFailed, type Round } from './round.ts'
 import { saveCursor, type Pending } from './store.ts'
 
@@ -17,9 +18,11 @@ export const ROUTING_GRACE_MS = 5000
 /** Reads on from the cursor. True when it reached the newest header. */
 export async function readNewHeaders (round: Round): Promise<boolean> {
   const { ledger, source, cursor, rechecks } = round
-  while (round.mayUse(0.5)) {
+  while (round.mayUse(0.6)) {
     const read = await source.headers({ afterId: cursor.headerId, limit: PAGE_ROWS })
     const headers = round.rowsOf(read, 'message headers')
+    const applies = await readConditions(round, [...sessionsIn(headers)].flatMap(([sessionId, session]) =>
+      session.filter(header => header.id === sessionId && unreached(round, header, session).some(({ when }) => when !== undefined))))
     ledger.transaction(() => {
       for (const { id, created, source, target } of headers) {
         if (id - cursor.headerId <= GAP_IDS_MAX && cursor.headerId > 0) {
@@ -28,7 +31,7 @@ export async function readNewHeaders (round: Round): Promise<boolean> {
         cursor.headerId = id
         cursor.headerTime = cursor.heard[source] = cursor.heard[target] = created
       }
-      noteHeaders(round, headers)
+      noteHeaders(round, headers, applies)
       saveCursor(ledger, round.connection, cursor)
     })
     if (read.gap !== 'cut') return true
@@ -90,9 +93,9 @@ export function isSweepDue ({ ledger, cursor }: Round): boolean {
 }
 
 /** Marks what to come back to. A session that these very headers show to have gone as it should is never read again. */
-export function noteHeaders ({ rechecks, cursor, intent, now }: Round, headers: Header[]): void {
-  const requests = headers.filter(header => header.type === 'request' && header.target !== 'Ens.Alert')
-  for (const [sessionId, session] of Map.groupBy(requests, header => header.sessionId)) {
+export function noteHeaders (round: Round, headers: Header[], applies: Applies = unread): void {
+  const { rechecks, cursor, now } = round
+  for (const [sessionId, session] of sessionsIn(headers)) {
     const sentOut = session.some(header => header.targetType === 'operation')
     for (const header of session) {
       const { id, status, target, created, processed } = header
@@ -106,12 +109,12 @@ export function noteHeaders ({ rechecks, cursor, intent, now }: Round, headers: 
         rechecks.suspect(sessionId, shifted(processed ?? created, ROUTING_GRACE_MS))
       }
       if (id !== sessionId) continue
-      for (const { source = header.source, className = header.bodyClass, target, withinSeconds } of intent.expectations) {
-        const applies = source === header.source && className === header.bodyClass
-        if (applies && !session.some(other => other.target === target && other.status === 'completed')) {
-          rechecks.suspect(sessionId, shifted(created, withinSeconds * 1000))
-        }
+      for (const expectation of unreached(round, header, session)) {
+        if (applies(expectation, header) !== false) rechecks.suspect(sessionId, shifted(created, expectation.withinSeconds * 1000))
       }
     }
   }
 }
+
+const sessionsIn = (headers: Header[]): Map<number, Header[]> =>
+  Map.groupBy(headers.filter(header => header.type === 'request' && header.target !== 'Ens.Alert'), header => header.sessionId)

@@ -22,7 +22,7 @@ export async function readNewLog (round: Round, reading: Reading): Promise<void>
       saveCursor(ledger, connection, cursor)
     })
     if (read.gap !== 'cut') return
-  } while (round.mayUse(0.6))
+  } while (round.mayUse(0.7))
 }
 
 function sightingsOf (row: LogRow, services: Set<string>): Sighting[] {

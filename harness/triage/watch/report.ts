@@ -6,7 +6,7 @@ import { fileSightings } from '../intake.ts'
 import { rulesOf } from '../policy.ts'
 import { gistOf } from '../sighting.ts'
 import { openRound } from './poll.ts'
-import { conditionTables, examine, unsent } from './sessions.ts'
+import { examine, unsent } from './sessions.ts'
 
 export interface Report { connection?: string, sessionId?: number, key?: string, item: string, text: string }
 
@@ -33,6 +33,6 @@ export async function takeReport (service: Service, report: Report, signal: Abor
   const id = report.sessionId ?? found?.matches[0]?.sessionId
   const [inbound] = id === undefined ? [] : (await round.source.headers({ sessionIds: [id], limit: 1 })).rows
   if (!inbound) return file()
-  const [incidentId] = await examine(round, [{ id: inbound.sessionId, dueAt: round.now, logged: 1 }], () => conditionTables(round))
+  const [incidentId] = await examine(round, [{ id: inbound.sessionId, dueAt: round.now, logged: 1 }])
   return incidentId ?? file(unsent('reported', inbound))
 }

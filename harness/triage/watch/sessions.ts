@@ -1,7 +1,5 @@
-import type { Definitions } from '../../../production/model/definitions/types.ts'
 import type { Expectation } from '../../../production/model/evidence.ts'
 import { identityOf, idFieldOf } from '../../../production/model/identity.ts'
-import { intendedTargets } from '../../../production/model/intent.ts'
 import { bodyRef, type Header, type LogRow, type RuleLogRow } from '../../../production/model/records.ts'
 import { isTrial } from '../../../production/model/replay.ts'
 import { bodiesOf } from '../../../production/read/bodies.ts'
@@ -11,6 +9,7 @@ import { LIST_MAX } from '../../../production/read/statements.ts'
 import { isResend, isUnfinished } from '../../../verifier/session.ts'
 import { fileSightings, noteResent } from '../intake.ts'
 import type { Sighting } from '../sighting.ts'
+import { readConditions, unreached, type Applies } from './expected.ts'
 import { failuresIn, originalOf, type Session } from './failures.ts'
 import { ROUTING_GRACE_MS } from './headers.ts'
 import { hasFailed, type Round } from './round.ts'
@@ -23,25 +22,20 @@ const OUTAGE_RECHECK_MS = 60_000
 
 /** Reads the sessions that are due, a page at a time, and files what they show. */
 export async function examineDue (round: Round): Promise<void> {
-  let definitions: Promise<Definitions> | undefined
-  const lookups = (): Promise<Definitions> => (definitions ??= conditionTables(round))
   for (;;) {
     const due = round.rechecks.dueSessions(round.now, LIST_MAX)
     if (due.length === 0 || !round.mayUse(0.85)) return
-    await examine(round, due, lookups)
+    await examine(round, due)
   }
 }
 
-export const conditionTables = ({ source, intent }: Round): Promise<Definitions> =>
-  source.definitions([], intent.expectations.flatMap(expectation => expectation.when ?? []))
-
 /** A handful of statements for up to a page of sessions. Gives the incidents that they were filed under. */
-export async function examine (round: Round, suspects: Suspect[], lookups: () => Promise<Definitions>): Promise<string[]> {
+export async function examine (round: Round, suspects: Suspect[]): Promise<string[]> {
   const { ledger, connection, source, rechecks, rules, intent } = round
   const read = await source.headers({ sessionIds: suspects.map(({ id }) => id), limit: HEADERS_MAX })
   if (read.gap === 'cut' && suspects.length > 1) {
     const half = Math.ceil(suspects.length / 2)
-    return [...await examine(round, suspects.slice(0, half), lookups), ...await examine(round, suspects.slice(half), lookups)]
+    return [...await examine(round, suspects.slice(0, half)), ...await examine(round, suspects.slice(half))]
   }
   const headers = Map.groupBy(round.rowsOf(read, 'message headers'), header => header.sessionId)
   const bare = suspects.map(({ id, logged }) => {
@@ -53,11 +47,11 @@ export async function examine (round: Round, suspects: Suspect[], lookups: () =>
   const inbound = bare.filter(({ deadEnd, unmet }) => deadEnd ?? unmet.some(({ dueAt }) => dueAt <= round.now))
     .flatMap(({ requests }) => requests[0] ?? [])
   const troubled = bare.flatMap(session => session.troubled)
-  const [bodies, logs, ruleLogs, definitions] = await Promise.all([
+  const [bodies, logs, ruleLogs, applies] = await Promise.all([
     bodiesOf(source, [...troubled, ...inbound]),
     readTrouble(round, troubled),
     source.ruleLogs({ sessionIds: bare.filter(({ deadEnd }) => deadEnd).map(({ id }) => id), limit: LOG_ROWS_MAX }),
-    inbound.length > 0 && intent.expectations.some(({ when }) => when) ? lookups() : undefined
+    readConditions(round, intent.expectations.some(({ when }) => when !== undefined) ? inbound : [])
   ])
   const byRef = new Map(bodies.rows.map(body => [body.ref, body]))
   const bodyOf: Session['bodyOf'] = header => byRef.get(bodyRef(header.bodyClass, header.bodyId))
@@ -73,7 +67,7 @@ export async function examine (round: Round, suspects: Suspect[], lookups: () =>
         noteResent(ledger, connection, { originalId: originalOf(resend), headerId: resend.id }, rules)
       }
       const unrouted = deadEnd ? unroutedIn(round, session, deadEnd, ruleLogs.rows) : []
-      const astray = unrouted.length > 0 ? unrouted : missedIn(round, session, unmet, definitions)
+      const astray = unrouted.length > 0 ? unrouted : missedIn(round, session, unmet, applies)
       return [...failuresIn(session, intent.messageKinds, rules), ...astray]
     })
     return fileSightings(ledger, connection, sightings.toSorted((a, b) => (a.message?.headerId ?? 0) - (b.message?.headerId ?? 0)), rules)
@@ -129,42 +123,35 @@ function unroutedIn (round: Round, session: Session, router: Header, ruleLogs: R
 interface Unmet { expectation: Expectation, dueAt: string }
 
 /** A failure on the way to the target is an incident already. */
-function unmetIn ({ intent }: Round, sessionId: number, requests: Header[]): Unmet[] {
+function unmetIn (round: Round, sessionId: number, requests: Header[]): Unmet[] {
   const [inbound] = requests
   const echoes = (header: Header): boolean => requests.some(other => other.source === header.target && hasFailed(other))
   if (inbound?.id !== sessionId || requests.some(header => hasFailed(header) && header.targetType !== 'operation' && !echoes(header))) return []
-  return intent.expectations
-    .filter(({ source = inbound.source, className = inbound.bodyClass }) => source === inbound.source && className === inbound.bodyClass)
-    .filter(({ target }) => !requests.some(header => header.target === target && (header.status === 'completed' || hasFailed(header))))
+  return unreached(round, inbound, requests)
+    .filter(({ target }) => !requests.some(header => header.target === target && hasFailed(header)))
     .map(expectation => ({ expectation, dueAt: shifted(inbound.created, expectation.withinSeconds * 1000) }))
 }
 
-function missedIn (round: Round, session: Session, unmet: Unmet[], definitions: Definitions | undefined): Sighting[] {
-  const { intent, now, rechecks, schedule, cursor } = round
+function missedIn (round: Round, session: Session, unmet: Unmet[], applies: Applies): Sighting[] {
+  const { intent, now, rechecks, schedule } = round
   const [inbound] = session.requests
   if (!inbound) return []
   const body = session.bodyOf(inbound)
   return unmet.flatMap(({ expectation, dueAt }): Sighting[] => {
-    const { name, target, when } = expectation
+    const { name, target } = expectation
     const waiting = session.requests.some(header => header.target === target && isUnfinished(header))
     if (dueAt > now || (waiting && schedule.inOutage(target, Date.parse(now)))) {
       rechecks.suspect(session.id, dueAt > now ? dueAt : shifted(now, OUTAGE_RECHECK_MS))
       return []
     }
-    const localTime = shifted(inbound.created, (cursor.utcOffsetMinutes ?? 0) * 60_000).slice(0, 19).replace('T', ' ')
-    const message = body && { content: body, className: inbound.bodyClass, source: inbound.source, cut: body.cut, localTime }
-    const intended = when === undefined
-      ? { targets: [target], certain: true }
-      : message && definitions
-        ? intendedTargets({ ...intent, expectations: [expectation] }, message, definitions)
-        : { targets: [], certain: false }
-    if (intended.certain && intended.targets.length === 0) return []
+    const holds = applies(expectation, inbound)
+    if (holds === false) return []
     const went = distinct(session.requests.filter(header => header.targetType === 'operation').map(header => header.target)).sort()
     return [{
       kind: 'missed-expectation',
       item: target,
-      traits: [name, inbound.bodyClass, intended.certain, waiting, waiting ? [] : went],
-      title: intended.certain
+      traits: [name, inbound.bodyClass, holds, waiting, waiting ? [] : went],
+      title: holds
         ? `A message ${waiting ? 'is late for' : 'did not reach'} ${target} (expectation: ${name})`
         : `A message did not reach ${target}, and whether it should have cannot be told (expectation: ${name})`,
       errorText: '',
