@@ -1,4 +1,5 @@
 import t from 'tap'
+import { shapeOf } from '../../production/read/exports/shapes.ts'
 import { startIncident } from '../read/site.ts'
 import { csv, displayed, exportsOf, folderOf, investigateFolder, portalCsv, portalText, withTimes } from './folder.ts'
 
@@ -33,3 +34,11 @@ for (const cause of ['rule_mismatch', 'content_refused', 'destination_unreachabl
     }
   })
 }
+
+t.test('a table of messages that have an Item or a Destination is not taken for receipts', async t => {
+  const tableOf = heading => shapeOf(heading.split(',')).table
+  const bodies = ['ID,OrderId,Item,Quantity', 'ID,Item', 'ID,Destination,Status,Weight', 'ID,Destination,Status,Time,x__classname']
+  t.same(bodies.map(tableOf), bodies.map(() => 'bodies'))
+  const receipts = ['destination,id', 'Target,ID,Status', 'Destination,ID,Status,Time,Remark']
+  t.same(receipts.map(tableOf), receipts.map(() => 'receipts'))
+})

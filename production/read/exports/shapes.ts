@@ -148,10 +148,18 @@ export function shapeOf (columns: string[]): Shape | undefined {
   if (id === -1) return [...WITH_ID, ...SNAPSHOTS].find(marked)
   const properties = columns.filter((name, position) => name !== '' && position !== id && !/^id1?$/i.test(name))
   if (properties.length === 0) return undefined
-  // A message may well have an Item or a Target, and only IRIS's own tables name each row's class.
-  const namesClass = columns.some(name => columnKey(name) === columnKey('x__classname'))
-  return WITH_ID.find(each => marked(each) && !(each === RECEIPTS && namesClass)) ??
+  return WITH_ID.find(each => marked(each) && (each !== RECEIPTS || listsReceipts(columns))) ??
     shape(BODY_TABLE, ['ID'], { ID: 'id', ...Object.fromEntries(properties.map(name => [name, 'text'])) })
+}
+
+/** A message may well have an Item, a Target or a Destination, and a row's ID must never pass for a receipt. */
+function listsReceipts (columns: string[]): boolean {
+  const keys = columns.map(columnKey).filter(key => key !== '')
+  const own = Object.keys(RECEIPTS.columns)
+  if (keys.includes(columnKey('x__classname'))) return false
+  if (own.every(name => keys.includes(name))) return true
+  const known = own.filter(name => positionOf(RECEIPTS, name, columns) !== -1)
+  return known.length === keys.length && (keys.includes('destination') || keys.includes('status'))
 }
 
 export const holdsBodies = ({ table }: Shape): boolean => table === BODY_TABLE
