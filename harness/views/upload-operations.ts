@@ -8,6 +8,7 @@ import { addPieces, beginUpload, isWhole, KEPT_DAYS, loadUpload, removeUpload, U
 
 const uploadId = z.string().regex(/^upload-[0-9a-f]{12}$/, 'There is no such upload')
 const name = z.string().min(1).max(220).optional()
+const encoding = z.string().max(40).refine(isEncoding, 'That is not a known encoding').optional()
 const kind = z.enum(['exports', 'routing'])
 const piece = z.strictObject({ path: uploadPath, offset: z.int().min(0), base64: z.string() })
 const subject = (input: { uploadId: string }): string => input.uploadId
@@ -85,7 +86,7 @@ const route = defineOperation({
   summary: 'Route an upload\'s messages by its rule',
   role: 'viewer',
   effect: 'read',
-  input: z.strictObject({ uploadId, rule: name, router: name, source: name, category: name, class: name }),
+  input: z.strictObject({ uploadId, rule: name, router: name, source: name, category: name, class: name, encoding }),
   output: shaped<RoutedUpload>('`outcomes` over all messages, and the first `messages` explained'),
   subject,
   run: async ({ uploadId, ...facts }, { service, signal }) => (await import('./uploaded-routing.ts')).routeUpload(service, uploadId, facts, signal)
@@ -112,5 +113,13 @@ export const uploadOperations = [begin, add, list, open, route, remove] as const
 function requireOwner ({ service, caller }: Context, uploadId: string): void {
   if (caller.role !== 'approver' && loadUpload(service, uploadId).by !== caller.name) {
     throw new Refusal('forbidden', 'Only the person who brought these files, or an approver, may change them.')
+  }
+}
+
+function isEncoding (name: string): boolean {
+  try {
+    return new TextDecoder(name).encoding !== ''
+  } catch {
+    return false
   }
 }

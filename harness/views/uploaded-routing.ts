@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs'
 import { relative } from 'node:path'
 import { setImmediate } from 'node:timers/promises'
 import { mergeDefinitions, parseDefinitions } from '../../production/model/definitions/parse.ts'
@@ -24,12 +25,12 @@ export interface RoutedUpload {
   notes: string[]
   total: number
   /** Over every message, largest first. */
-  outcomes: Array<{ targets: string[], certain: boolean, count: number }>
+  outcomes: Array<Pick<Evaluation, 'targets' | 'possibleTargets' | 'certain'> & { count: number }>
   /** The first `MESSAGES_SHOWN`. A file's name may be a patient's, so it is quoted. */
   messages: Array<{ place: string, about: string, body: Body, segments: Segment[], evaluation: Evaluation }>
 }
 
-export type Facts = Pick<RoutingOptions, 'rule' | 'router' | 'source' | 'category' | 'class'>
+export type Facts = Pick<RoutingOptions, 'rule' | 'router' | 'source' | 'category' | 'class'> & { encoding?: string }
 
 const MESSAGES_SHOWN = 100
 /** Each file is parsed whole on the service's own thread. `isaiah route` takes more. */
@@ -49,18 +50,19 @@ export async function routeUpload (service: Service, uploadId: string, facts: Fa
     if (!ruleFile) throw new InputError('No routing rule is among these files. Add its .cls file or XML export.')
     if (messageFiles.length === 0) throw new InputError('No message is among these files. Add HL7 v2, JSON or XML messages.')
     const notes = strays.slice(0, 20).map(file => `${quote(relative(directory, file))} is neither a definition nor a message, and was left out.`)
+    if (rules.length > 1 && facts.rule === undefined) notes.push(`The files hold ${rules.length} rules. This is the first, ${rule}.`)
     const production = defined.find(({ definitions }) => definitions.productions.length > 0)?.file
     const routing = loadRouting(ruleFile, { ...facts, rule, production, with: defined.map(({ file }) => file) }, line => notes.push(line))
 
     const outcomes = new Map<string, RoutedUpload['outcomes'][number]>()
     const messages: RoutedUpload['messages'] = []
     let total = 0
-    for (const found of readMessages(messageFiles)) {
+    for (const found of readMessages(messageFiles, facts.encoding)) {
       const message = routing.meet(found)
       const evaluation = routing.route(message, { explain: total < MESSAGES_SHOWN })
-      const { targets, certain } = evaluation
-      const outcome = JSON.stringify([targets, certain])
-      outcomes.set(outcome, { targets, certain, count: (outcomes.get(outcome)?.count ?? 0) + 1 })
+      const { targets, possibleTargets, certain } = evaluation
+      const outcome = JSON.stringify([targets, possibleTargets, certain])
+      outcomes.set(outcome, { targets, possibleTargets, certain, count: (outcomes.get(outcome)?.count ?? 0) + 1 })
       if (total < MESSAGES_SHOWN) {
         const body = { ...message.content, ref: `body:upload:${total + 1}`, className: message.className, id: `${total + 1}`, cut: false }
         const place = `${quote(relative(directory, found.file))}, message ${found.number}`
@@ -87,10 +89,13 @@ interface Sorted { defined: Array<{ file: string, definitions: Definitions }>, m
 function sortFiles (directory: string): Sorted {
   const sorted: Sorted = { defined: [], messageFiles: [], strays: [] }
   for (const file of filesAt(directory)) {
-    const text = readText(file)
-    if (!HL7.test(text) && (DEFINITION.test(text) || /\.(cls|lut)$/i.test(file))) sorted.defined.push({ file, definitions: parseDefinitions(text, file) })
-    else if (MESSAGE.test(text) || /\.hl7$/i.test(file) || /^MSH\W/m.test(text)) sorted.messageFiles.push(file)
-    else sorted.strays.push(file)
+    // Only to tell what it is. Its own reader then says what is wrong with it, such as that it is UTF-16.
+    const text = new TextDecoder().decode(readFileSync(file)).replaceAll('\0', '')
+    if (!HL7.test(text) && (DEFINITION.test(text) || /\.(cls|lut)$/i.test(file))) {
+      sorted.defined.push({ file, definitions: parseDefinitions(readText(file), file) })
+    } else if (MESSAGE.test(text) || /^\W?MSH\W/m.test(text) || /\.hl7$/i.test(file)) {
+      sorted.messageFiles.push(file)
+    } else sorted.strays.push(file)
   }
   return sorted
 }

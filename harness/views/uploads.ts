@@ -84,7 +84,9 @@ export async function withUpload<T> (
     return await read(upload, directory)
   } catch (cause) {
     if (!(cause instanceof InputError)) throw cause
-    throw new InputError(cause.message.replaceAll(directory + sep, '').replaceAll(directory, 'The upload'), { cause })
+    const message = cause.message.replaceAll(directory + sep, '').replaceAll(directory, 'The upload')
+    // The readers name the command's options. Here those are fields of a form.
+    throw new InputError(message.replace(/(?<=\s|^)--([a-z][a-z-]+)/g, (_, option: string) => `the ${option.replaceAll('-', ' ')}`), { cause })
   }
 }
 

@@ -1,10 +1,12 @@
 import t from 'tap'
+import { operatorSet } from '../../harness/access/operations.ts'
 import { needsBrowser } from '../support/browser.ts'
 import { consoleOn, demoOf, orders } from './rig.ts'
 
 t.test('R17, from the first page through its fix to the rollback', needsBrowser, async t => {
   const shop = await orders(t)
-  const { page, press, follow, region, sees, withDemoKey, accessible } = await consoleOn(t, { demo: demoOf('demo-orders', shop) })
+  const { page, press, follow, region, sees, withDemoKey, accessible, closeDrawer } =
+    await consoleOn(t, { demo: demoOf('demo-orders', shop) })
   const deployed = () => /Priority=&quot;(\w+)/.exec(shop.namespace.document(`${shop.ruleName}.cls`))[1]
   await sees('No model is configured, so checks answer')
   await press(/^R17/)
@@ -14,7 +16,7 @@ t.test('R17, from the first page through its fix to the rollback', needsBrowser,
 
   await region('What the verifier found').getByRole('link', { name: /^Rule log/ }).first().click()
   await sees('send:Standard', page.getByRole('dialog'))
-  await page.keyboard.press('Escape')
+  await closeDrawer()
   await follow('Trace')
   t.match(await region('Rule at OrderRouter').innerText(), /Document.Priority="PRIORITY".*Document.Priority is P1.*otherwise.*Sends to Standard/s)
   t.match(await region('Route').innerText(), /Expected.*Express.*Not routed there.*Taken.*Standard.*Received/s)
@@ -58,4 +60,30 @@ t.test('R17, from the first page through its fix to the rollback', needsBrowser,
   await follow('Changes')
   await sees('Rolled back')
   await accessible('the list of changes')
+})
+
+t.test('outside the demo, a rule\'s source is edited and approved with a key issued against a passphrase', needsBrowser, async t => {
+  const shop = await orders(t)
+  const { page, call, press, follow, visit, sees, accessible } = await consoleOn(t, { config: { connections: { shop: shop.connection } } })
+  const passphrase = 'a long enough passphrase'
+  await call(operatorSet, { name: 'lead', role: 'approver', passphrase })
+  await visit('map/shop?item=OrderRouter')
+  await follow('Edit the rule')
+  await press(/^Load the deployed source/)
+  await page.waitForFunction(() => document.querySelector('textarea').value !== '')
+  const source = page.getByRole('textbox', { name: 'Source' })
+  await source.fill((await source.inputValue()).replace('PRIORITY', 'P1'))
+  await press('Replay')
+  await press('Seal the plan')
+  await page.getByLabel('Operator').fill('lead')
+  t.equal(await page.getByRole('button', { name: 'Get a demo key' }).count(), 0)
+  await page.getByText('Or issue a key here').click()
+  await page.getByLabel('Your passphrase').fill(passphrase)
+  await page.keyboard.press('Enter')
+  await page.waitForFunction(() => document.querySelector('input[type=password]').value !== '')
+  await accessible('the approval')
+  await press('Approve')
+  await press('Apply to shop')
+  await sees('Plan the rollback')
+  t.notMatch(shop.namespace.document(`${shop.ruleName}.cls`), 'PRIORITY')
 })

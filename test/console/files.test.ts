@@ -45,7 +45,8 @@ t.test('a folder of exports is brought, investigated and removed', needsBrowser,
 })
 
 t.test('a rule and messages are dropped, routed and explained; a name is masked until revealed', needsBrowser, async t => {
-  const { page, service, press, follow, visit, region, sees, accessible } = await consoleOn(t, {})
+  const { page, service, press, follow, visit, region, sees, accessible, closeDrawer } =
+    await consoleOn(t, {})
   const files = { 'a.txt': ruleTo('Lab', undefined, 'HL7.{PID:5.1}="QUIXOTE"'), 'b.txt': withName('M1', 'QUIXOTE^ALONSO') + adt('M2') }
   await visit('files')
   const dataTransfer = await page.evaluateHandle(files => {
@@ -69,7 +70,7 @@ t.test('a rule and messages are dropped, routed and explained; a name is masked 
   await drawer.getByRole('button', { name: /^Reveal/ }).click()
   await sees('QUIXOTE^ALONSO', drawer)
   t.equal(views(), 1, 'revealing is audited')
-  await page.keyboard.press('Escape')
+  await closeDrawer()
   await follow('Inbox')
   await page.goBack()
   await sees('Where 2 messages would go')

@@ -9,7 +9,8 @@ const demo = demoOf('demo-orders', shop)
 const finding = cause => ['submit_finding', { cause }]
 
 t.test('R29, by a ticket\'s words and the keyboard, ends in review with no change offered', needsBrowser, async t => {
-  const { page, follow, press, region, sees, investigate, accessible } = await consoleOn(t, { demo })
+  const { page, follow, press, region, sees, investigate, accessible, closeDrawer } =
+    await consoleOn(t, { demo })
   await accessible('the first page')
   await investigate('Customer says order R29 came by the slow van')
   await sees('Delivered by a fallback', region('Answer'))
@@ -22,8 +23,7 @@ t.test('R29, by a ticket\'s words and the keyboard, ends in review with no chang
   await failed.press('Enter')
   await sees('503', page.getByRole('dialog'))
   await accessible('a message')
-  await page.keyboard.press('Escape')
-  await page.getByRole('dialog').waitFor({ state: 'detached' })
+  await closeDrawer()
   t.ok(await failed.evaluate(link => link === link.ownerDocument.activeElement), 'closing gives the keyboard its place back')
 
   await follow('Lesson')

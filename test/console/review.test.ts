@@ -42,6 +42,7 @@ t.test('expectations, limits and outages are edited on the map', needsBrowser, a
   await follow(/^To_Warehouse/)
   await sees('EnsLib.REST.GenericOperation', page.getByRole('dialog'))
   await press('Close')
+  await page.locator('dialog').waitFor({ state: 'detached' })
 
   const form = async title => { await page.locator('summary', { hasText: title }).click(); return page.locator('details', { hasText: title }) }
   const expectation = await form('Add an expectation')

@@ -54,6 +54,10 @@ export async function pageOn (t, address, view = {}) {
       await page.getByLabel('An id, a session or a ticket').fill(text)
       await page.keyboard.press('Enter')
     },
+    async closeDrawer () {
+      await page.keyboard.press('Escape')
+      await page.locator('dialog').waitFor({ state: 'detached' })
+    },
     async withDemoKey (does) {
       await press('Get a demo key')
       await page.waitForFunction(() => document.querySelector('input[type=password]').value !== '')

@@ -89,7 +89,7 @@ async function routed (files, facts = {}) {
 t.test('uploaded files are known by content, however they were saved', async t => {
   const saved = [text => text, text => `\uFEFF${text.replace(/\r|\n/g, '\r\n')}`, text => `\n${text.replaceAll('\r', '\n')}\n\n`]
   for (const save of saved) {
-    const result = await routed({ one: save(ruleTo('Lab')), 'deep/two': save(adt('M1') + adt('M2')), 'README.md': 'Some words.' })
+    const result = await routed({ one: save(ruleTo('Lab')), 'deep/two': save(adt('M1') + adt('M2')), 'README.png': '\0PNG' })
     t.match(result, { total: 2, outcomes: [{ targets: ['Lab'], certain: true, count: 2 }], notes: [/README/] })
   }
   await t.rejects(routed({ two: adt('M1') }), /No routing rule/)

@@ -66,6 +66,7 @@ export function Approval ({ record: { planId, plan }, does, withNote, onApprove,
               <input
                 type='password' aria-label='Your passphrase' placeholder='Your passphrase' autocomplete='current-password' value={passphrase}
                 onInput={event => setPassphrase(event.currentTarget.value)}
+                onKeyDown={event => { if (event.key === 'Enter') { event.preventDefault(); issue.run() } }}
               />
               <Button busy={issue.busy} onClick={issue.run}>Issue a key</Button>
             </div>

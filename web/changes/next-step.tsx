@@ -54,7 +54,7 @@ function Approve ({ record, refresh }: Props): VNode {
 
 function Apply ({ record, refresh }: Props): VNode {
   const { planId, digest, approval, plan } = record
-  const apply = useAction(() => call('plans.apply', { planId, digest }).finally(refresh))
+  const apply = useAction(({ password }: Record<string, string>) => call('plans.apply', { planId, digest, password }).finally(refresh))
   const secondsLeft = Math.ceil((Date.parse(approval?.expiresAt ?? '') - useNow()) / 1000)
   // The service's clock decides; this one only says when to ask it.
   useEffect(() => { if (secondsLeft <= 0 && secondsLeft % 5 === 0) refresh() }, [secondsLeft])
@@ -67,10 +67,17 @@ function Apply ({ record, refresh }: Props): VNode {
       </p>
       <Failure error={apply.error} />
       <ForApprover can='apply it'>
-        <div class='row'>
-          <Button kind='primary' busy={apply.busy} onClick={apply.run}>Apply to {plan.connection}</Button>
-          <Withdraw record={record} refresh={refresh} />
-        </div>
+        <Form onSubmit={apply.run}>
+          {plan.change.kind === 'set-credential' && (
+            <Field label='The credential’s password' hint='It is sent to IRIS, and not kept.'>
+              <input name='password' type='password' required autocomplete='new-password' />
+            </Field>
+          )}
+          <div class='row'>
+            <Button submit kind='primary' busy={apply.busy}>Apply to {plan.connection}</Button>
+            <Withdraw record={record} refresh={refresh} />
+          </div>
+        </Form>
       </ForApprover>
     </Step>
   )

@@ -17,7 +17,7 @@ import { Steps } from './steps.tsx'
 type Standing = Pick<PlanSummary, 'status' | 'verification'>
 
 const STATUSES: Partial<Record<PlanRecord['status'], [Tone, string]>> = {
-  planned: ['warn', 'Waits for approval'],
+  planned: ['info', 'Waits for approval'],
   approved: ['info', 'Approved'],
   applying: ['info', 'Applying'],
   failed: ['bad', 'Failed: nothing changed'],

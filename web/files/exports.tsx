@@ -4,7 +4,7 @@ import { Button, Field, Form } from '../parts/controls.tsx'
 import { Card, Facts, More, Page } from '../parts/layout.tsx'
 import { Empty, Failure, Loading, Note } from '../parts/states.tsx'
 import { Table } from '../parts/table.tsx'
-import { Prose, Time } from '../parts/text.tsx'
+import { clipped, Prose, Time } from '../parts/text.tsx'
 import { Ask, useInvestigate } from '../runs/ask.tsx'
 import { MissingTables } from '../runs/verification.tsx'
 import { href } from '../shell/address.ts'
@@ -49,7 +49,7 @@ function Troubles ({ opened: { troubles, connection } }: { opened: Opened }): VN
               ['Session', ({ sessionId }) => <a href={href(['trace', connection, sessionId])}>Session&nbsp;{sessionId}</a>],
               ['Time', ({ time }) => <Time at={time} />],
               ['Item', ({ item }) => item],
-              ['Error', ({ errorText, status }) => <span class='lines'><Prose>{errorText.slice(0, 200) || status}</Prose></span>],
+              ['Error', ({ errorText, status }) => <span class='lines'><Prose>{clipped(errorText, 200) || status}</Prose></span>],
               ['Ask', ({ sessionId: session }) =>
                 <Button label={`Investigate session ${session}`} onClick={() => investigate.run({ connection, session })}>Investigate</Button>]
             ]}

@@ -22,7 +22,7 @@ const TITLES: Record<Kind, string> = { exports: 'A folder of exports', routing: 
 export function Files ({ path: [kind, uploadId], query }: ViewProps): VNode {
   if (uploadId) return kind === 'routing' ? <UploadedRouting uploadId={uploadId} query={query} /> : <UploadedExports uploadId={uploadId} />
   return (
-    <Page title='Bring your files' lead='No connection to IRIS is needed. Files go to this service and no further, and are known by content, not by name.'>
+    <Page title='Bring your files' lead='No connection to IRIS is needed. Files are kept by this service, and are known by their content, not their names.'>
       <div class='columns drops'>
         <Drop kind='exports' outcome='Find out why a message failed.'>
           Tables exported from the Portal’s SQL page (<code>Ens.MessageHeader</code>, and any of <code>Ens_Util.Log</code>,{' '}

@@ -9,17 +9,20 @@ import { Badge, count, Sentence } from '../parts/text.tsx'
 import { go, hrefWith } from '../shell/address.ts'
 import type { Output } from '../shell/api.ts'
 import { useQuery } from '../shell/query.ts'
-import { Evaluation } from '../trace/evaluation.tsx'
+import { Doubts, Evaluation } from '../trace/evaluation.tsx'
 import { Body } from '../trace/record.tsx'
 
 type Routed = Output<'uploads.route'>
 
+const DOUBTS_SHOWN = 6
+const ENCODINGS = ['utf-8', 'latin1', 'utf-16le']
 const FACTS = [
-  ['source', 'Sending item', 'The service that hands them to the router'],
+  ['source', 'Sending item', 'The service that takes them in'],
   ['category', 'Schema category', 'That service’s, such as 2.5'],
   ['class', 'Body class', 'For JSON and XML messages'],
   ['router', 'Router', 'When the production has several'],
-  ['rule', 'Rule class', 'When the files hold several']
+  ['rule', 'Rule class', 'When the files hold several'],
+  ['encoding', 'Encoding', 'Of the messages, such as latin1']
 ] as const
 
 export function UploadedRouting ({ uploadId, query }: { uploadId: string, query: URLSearchParams }): VNode {
@@ -31,11 +34,12 @@ export function UploadedRouting ({ uploadId, query }: { uploadId: string, query:
       <Loaded query={routed}>{routed => <Outcomes routed={routed} />}</Loaded>
       <Card title='What the files do not say' hint='Left empty, the likeliest value is used, and any result that leans on it is marked uncertain.'>
         <Form onSubmit={values => go(hrefWith(values))}>
-          <div class='fields'>
+          <div class='fields unsaid'>
             {FACTS.map(([name, label, hint]) => (
               <Field key={name} label={label} hint={hint}><input name={name} list={name} defaultValue={facts[name]} /></Field>
             ))}
           </div>
+          <datalist id='encoding'>{ENCODINGS.map(name => <option key={name} value={name} />)}</datalist>
           <datalist id='rule'>{routed.data?.rules.map(rule => <option key={rule} value={rule} />)}</datalist>
           <div class='row'><Button submit>Route again</Button></div>
         </Form>
@@ -53,7 +57,8 @@ export function UploadedRouting ({ uploadId, query }: { uploadId: string, query:
   )
 }
 
-function Outcomes ({ routed: { total, ruleName, router, outcomes, notes } }: { routed: Routed }): VNode {
+function Outcomes ({ routed: { total, ruleName, router, outcomes, notes, messages } }: { routed: Routed }): VNode {
+  const doubts = [...new Set(messages.flatMap(message => message.evaluation.doubts))].slice(0, DOUBTS_SHOWN)
   return (
     <section class={`card answer ${outcomes.every(outcome => outcome.certain) ? 'info' : 'warn'}`} aria-label='Outcome'>
       <div class='stack tight'>
@@ -65,6 +70,7 @@ function Outcomes ({ routed: { total, ruleName, router, outcomes, notes } }: { r
           <li key={index}><strong>{outcome.count.toLocaleString()}</strong><span><Targets {...outcome} /></span></li>
         ))}
       </ul>
+      <Doubts doubts={doubts} />
       {notes.map(note => <Note key={note} tone='warn'><Sentence>{note}</Sentence></Note>)}
     </section>
   )
@@ -84,6 +90,8 @@ function Messages ({ routed: { messages, total } }: { routed: Routed }): VNode {
   )
 }
 
-function Targets ({ targets, certain }: { targets: string[], certain: boolean }): VNode {
-  return <>{targets.join(', ') || (certain ? 'No target' : 'No target for certain')} {!certain && <Badge tone='warn' icon='question'>Uncertain</Badge>}</>
+function Targets ({ targets, possibleTargets = [], certain }: Omit<Routed['outcomes'][number], 'count'>): VNode {
+  if (certain) return <>{targets.join(', ') || 'No target'}</>
+  const parts = [targets.join(', '), possibleTargets.length > 0 && `perhaps ${possibleTargets.join(', ')}`].filter(Boolean)
+  return <><Badge tone='warn' icon='question'>Uncertain</Badge> {parts.join('; ') || 'perhaps no target'}</>
 }

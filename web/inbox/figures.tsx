@@ -21,8 +21,8 @@ export function Figures ({ query }: { query: URLSearchParams }): VNode {
         <section class='figures' aria-label='Figures'>
           <Tiles>
             <Tile title='Open' value={open} href={filter('open')} />
-            <Tile title='Waiting for me' value={waitingForMe} tone={waitingForMe > 0 && 'warn'} href={filter('mine')} />
-            <Tile title='Escalated' value={escalated} tone={escalated > 0 && 'bad'} href={filter('escalated')} />
+            <Tile title='Waiting for me' value={waitingForMe} tone={waitingForMe > 0 && 'info'} href={filter('mine')} />
+            <Tile title='Escalated' value={escalated} tone={escalated > 0 && 'warn'} href={filter('escalated')} />
             <Tile title='Handled automatically' value={handledAutomatically} href={filter('handled')} />
             <Tile title='Model runs saved' value={modelRunsSaved} />
             <Tile title='Tokens' value={compact.format(used.promptTokens + used.completionTokens)} />

@@ -2,6 +2,7 @@ import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
 import { useIsApprover } from '../parts/approver.tsx'
 import { Button } from '../parts/controls.tsx'
+import { download } from '../parts/download.ts'
 import { Drawer } from '../parts/drawer.tsx'
 import { Card, Page } from '../parts/layout.tsx'
 import { Markdown } from '../parts/markdown.tsx'
@@ -83,5 +84,16 @@ function Watching (): VNode {
 
 function Handover (): VNode {
   const handover = useQuery('incidents.handover', {})
-  return <Drawer title='Shift handover' parameter='handover'><Loaded query={handover}>{({ document }) => <Markdown>{document}</Markdown>}</Loaded></Drawer>
+  return (
+    <Drawer title='Shift handover' parameter='handover'>
+      <Loaded query={handover}>
+        {({ document }) => (
+          <>
+            <div class='row'><Button onClick={() => download('handover.md', document)}>Save as Markdown</Button></div>
+            <Markdown>{document}</Markdown>
+          </>
+        )}
+      </Loaded>
+    </Drawer>
+  )
 }

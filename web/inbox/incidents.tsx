@@ -14,10 +14,10 @@ import { useVisit } from '../shell/visit.ts'
 type Options = Array<[string, string]>
 
 export const STATUSES: Record<Incident['status'], [Tone, string]> = {
-  triaging: ['info', 'Being triaged'],
-  waiting: ['warn', 'Waits for approval'],
-  escalated: ['bad', 'Escalated'],
-  acting: ['info', 'Resending'],
+  triaging: ['plain', 'Being triaged'],
+  waiting: ['info', 'Waits for approval'],
+  escalated: ['warn', 'Escalated'],
+  acting: ['plain', 'Resending'],
   handled: ['good', 'Handled automatically'],
   resolved: ['good', 'Resolved'],
   rejected: ['plain', 'Rejected'],

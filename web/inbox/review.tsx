@@ -1,6 +1,6 @@
 import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
-import type { Action, Decision } from '../../harness/triage/incident.ts'
+import type { Action, Decision, Incident } from '../../harness/triage/incident.ts'
 import { BeforeAfter } from '../changes/steps.tsx'
 import { ForApprover, useIsApprover } from '../parts/approver.tsx'
 import { Button, Field } from '../parts/controls.tsx'
@@ -17,6 +17,9 @@ const ACTIONS: Record<Action, string> = {
   fix: 'Correct and resend', retry: 'Resend as it is', discard: 'Discard', escalate: 'Nothing: a person must look'
 }
 
+/** The messages of other kinds never failed at an operation, so there is no request to send again. */
+const RESENDABLE: Array<Incident['kind']> = ['failed', 'suspended', 'rejected-but-completed']
+
 /** What is proposed, open to a person's changes. Approving only seals a plan: the confirmation then shows it and takes the key. */
 export function Review ({ incident, refresh }: IncidentProps): VNode {
   const { incidentId, status, decision, states } = incident
@@ -30,13 +33,14 @@ export function Review ({ incident, refresh }: IncidentProps): VNode {
   const edited = patch.flatMap(({ field, after }) => (edits[field] ?? after) === after ? [] : [{ field, value: edits[field] ?? '' }])
   const changes = action !== 'fix' ? [] : [...edited, ...extra.field.trim() === '' ? [] : [{ ...extra, field: extra.field.trim() }]]
   const changed = action !== proposed || changes.length > 0
-  const held = states.held ?? 0
+  const held = RESENDABLE.includes(incident.kind) ? states.held ?? 0 : 0
   const editable = useIsApprover() && held > 0
   const decide = useAction(async (how: 'approve' | 'reject' | 'resolve') => {
     if (how !== 'approve') return await call(`incidents.${how}`, { incidentId, note }).then(refresh)
     if (action !== 'escalate') go(hrefWith({ plan: (await call('incidents.prepare', { incidentId, action, changes, note })).planId }))
   })
   const approvable = held > 0 && action !== 'escalate'
+  const headline = proposed === 'escalate' ? 'A person must look.' : `${ACTIONS[proposed]}${held > 1 ? `: ${count(held, 'message')}` : ''}.`
   const rejectable = proposed !== 'escalate' && status === 'waiting'
   return (
     <div class='next'>
@@ -45,8 +49,8 @@ export function Review ({ incident, refresh }: IncidentProps): VNode {
         {status === 'triaging' && <Loading>isaiah is reading the records</Loading>}
         {decision && (
           <p>
-            <strong>{proposed === 'escalate' ? 'A person must look.' : `${ACTIONS[proposed]}${held > 1 ? `: ${count(held, 'message')}` : ''}.`}</strong>
-            {decision.why !== decision.reason && <> <Sentence>{decision.why}</Sentence></>}
+            <strong>{headline}</strong>
+            {![decision.reason, headline].includes(decision.why) && <> <Sentence>{decision.why}</Sentence></>}
           </p>
         )}
         {incident.runId && <ProposedChange runId={incident.runId} />}

@@ -13,7 +13,7 @@ import { call } from '../shell/api.ts'
 import { about, useAction, useQuery } from '../shell/query.ts'
 
 const STATUSES: Record<SkillDetail['status'], [Tone, next: string]> = {
-  proposed: ['warn', 'Read what it changes. Once accepted, the agent is given it in runs that fit its scope. It has no say in checks or approvals.'],
+  proposed: ['info', 'Read what it changes. Once accepted, the agent is given it in runs that fit its scope. It has no say in checks or approvals.'],
   accepted: ['good', 'The agent is given it in runs that fit its scope.'],
   stale: ['plain', 'Another revision was accepted after this one was proposed, so it can no longer be accepted.'],
   superseded: ['plain', 'A later revision replaced it. Restoring puts this one back in use.']

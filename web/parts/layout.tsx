@@ -7,6 +7,8 @@ import { Icon } from './icon.tsx'
 interface PageProps {
   /** Also the tab's title, which the browser's history keeps: never patient data. */
   title: string
+  /** In place of the title, on the page alone. */
+  heading?: ComponentChildren
   lead?: ComponentChildren
   back?: { title: string, href: string }
   actions?: ComponentChildren
@@ -15,16 +17,16 @@ interface PageProps {
   children?: ComponentChildren
 }
 
-export function Page ({ title, lead, back, actions, masked, children }: PageProps): VNode {
+export function Page ({ title, heading, lead, back, actions, masked, children }: PageProps): VNode {
   useEffect(() => { document.title = `${title} · isaiah` }, [title])
   return (
     <div class='page'>
       <div class='page-head'>
         <div>
           {back && <a class='back' href={back.href}><Icon name='back' />{back.title}</a>}
-          <h1>{title}</h1>
-          {lead && <p class='muted'>{lead}</p>}
+          <h1>{heading || title}</h1>
         </div>
+        {lead && <p class='muted'>{lead}</p>}
         <div class='row'>{actions}{masked && <RevealSwitch />}</div>
       </div>
       {children}

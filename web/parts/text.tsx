@@ -50,6 +50,9 @@ export const Code = ({ label, children }: { label: string, children: string }): 
 
 export const Json = ({ label, value }: { label: string, value: unknown }): VNode => <Code label={label}>{JSON.stringify(value, null, 2) ?? ''}</Code>
 
+export const clipped = (text: string, charactersMax: number): string =>
+  text.length > charactersMax ? `${text.slice(0, charactersMax).replace(/‹[a-z]*$/, '')}…` : text
+
 export const count = (number: number, one: string, many = `${one}s`): string => `${number.toLocaleString()} ${number === 1 ? one : many}`
 
 export function duration (ms: number): string {

@@ -40,13 +40,13 @@ export function Mark ({ outcome, says = outcome }: { outcome: Check['outcome'], 
   return <span class={`mark ${tone}`} role='img' aria-label={says} title={words(says)}><Icon name={icon} /></span>
 }
 
-/** With `linked`, each check links to the records that decided it, in the page's record drawer. */
+/** A claim that does not hold says so in words, lest it be read as a fact. With `linked`, each check links to its records. */
 export function Checks ({ checks, linked }: { checks: Check[], linked?: boolean }): VNode {
   return (
     <ul class='marked'>
       {checks.map(({ claim, outcome, detail, evidence }, index) => (
         <Marked key={index} outcome={outcome}>
-          <p><Sentence>{claim}</Sentence></p>
+          <p>{outcome !== 'holds' && <strong>{outcome === 'fails' ? 'Not so: ' : 'Not known: '}</strong>}<Sentence>{claim}</Sentence></p>
           {detail && outcome !== 'holds' && <p class='muted'><Sentence>{detail}</Sentence></p>}
           {linked && <Refs refs={evidence} />}
         </Marked>

@@ -69,20 +69,24 @@ function NextStep ({ run }: { run: ShownRun }): VNode {
   const { runId, verdict, finding, advice, workItem, deployed } = run
   const change = verdict === 'verified' && finding && 'to' in finding.proposal ? finding.proposal : null
   const unanswered = run.status !== 'finished' || (verdict !== 'verified' && run.investigator === 'agent')
+  const provable = unanswered && run.alsoHolds.length > 0
+  const next = provable ? 'Go on from the checks’ answer, which the records prove.' : advice?.next ?? workItem?.summary ?? 'Investigate again.'
   return (
     <div class='next'>
       <div class='stack tight grow'>
         <h3>Next step</h3>
-        <p><Sentence>{advice?.next ?? workItem?.summary ?? 'Investigate again.'}</Sentence></p>
+        <p><Sentence>{next}</Sentence></p>
         {change && <p><strong><Sentence>{proposalText(change)}</Sentence></strong></p>}
         {deployed && <small><Sentence>{deployed.summary}</Sentence></small>}
-        {workItem && <small>Left for review: a person must look, and isaiah proposes no change.</small>}
+        {workItem && !provable && <small>Left for review: a person must look, and isaiah proposes no change.</small>}
         <Failure error={again.error} />
       </div>
       <div class='row'>
         {change && <a class='button primary' href={href(['changes', 'new'], { run: runId })}>Replay the change<Icon name='arrow' /></a>}
         {unanswered && <Button busy={again.busy} onClick={() => again.run({})}>Investigate again</Button>}
-        {unanswered && run.model && <Button onClick={() => again.run({ model: false })}>Use checks</Button>}
+        {unanswered && run.model && (
+          <Button kind={provable ? 'primary' : undefined} onClick={() => again.run({ model: false })}>Use checks</Button>
+        )}
       </div>
     </div>
   )

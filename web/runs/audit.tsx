@@ -21,7 +21,7 @@ export function Progress ({ run }: { run: ShownRun }): VNode {
   return (
     <section class='card answer info' aria-label='Progress'>
       <div class='row spread'>
-        <h2 class='row' aria-live='polite'><span class='spinner' />{run.model ? `The agent is investigating, with ${run.model.name}` : 'Checks are reading the records'}</h2>
+        <h2 aria-live='polite'><span class='spinner' /> {run.model ? `The agent is investigating, with ${run.model.name}` : 'Checks are reading the records'}</h2>
         <Button icon='cross' busy={cancel.busy} onClick={cancel.run}>Cancel the run</Button>
       </div>
       <Failure error={cancel.error} />

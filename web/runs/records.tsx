@@ -2,7 +2,7 @@ import type { VNode } from 'preact'
 import { Card, More } from '../parts/layout.tsx'
 import { Loaded } from '../parts/states.tsx'
 import { Table } from '../parts/table.tsx'
-import { Badge, count, Prose, Time } from '../parts/text.tsx'
+import { Badge, clipped, count, Prose, Time } from '../parts/text.tsx'
 import { Refs } from '../parts/verdicts.tsx'
 import type { Output } from '../shell/api.ts'
 import { useQuery } from '../shell/query.ts'
@@ -23,7 +23,7 @@ export function Records ({ runId }: { runId: string }): VNode {
               label={title} rows={lines} columns={[
                 ['Record', line => <Refs refs={[line.ref]} />],
                 ['Time', line => line.time && <Time at={line.time} as='clock' />],
-                ['Says', line => <span class='lines'><Prose>{line.says.slice(0, 300)}</Prose></span>]
+                ['Says', line => <span class='lines'><Prose>{clipped(line.says, 300)}</Prose></span>]
               ]}
             />
           </More>

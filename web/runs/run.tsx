@@ -5,7 +5,7 @@ import { Button } from '../parts/controls.tsx'
 import { download } from '../parts/download.ts'
 import { Card, Page, Tabs } from '../parts/layout.tsx'
 import { Empty, Failure, Loaded } from '../parts/states.tsx'
-import { Sentence } from '../parts/text.tsx'
+import { isMasked, Sentence } from '../parts/text.tsx'
 import { href } from '../shell/address.ts'
 import { call, type Output } from '../shell/api.ts'
 import { about, useAction, useQuery } from '../shell/query.ts'
@@ -31,6 +31,7 @@ export function RunPage ({ runId, query }: { runId: string, query: URLSearchPara
     ? download(`${runId}.html`, (await call('run.report', { runId, format: 'html', reveal })).document)
     : download(`${runId}.proof.json`, JSON.stringify(await call('run.export', { runId, reveal }), null, 2)))
   const run = shown.data
+  const id = run?.identity?.value ?? run?.scope.id
   const tab = Object.keys(TABS).find(name => name === query.get('tab')) ?? 'verification'
   const record = query.get('record')
   const actions = run?.evidenceHash && (
@@ -41,7 +42,10 @@ export function RunPage ({ runId, query }: { runId: string, query: URLSearchPara
     </>
   )
   return (
-    <Page title='Investigation' back={{ title: 'Investigations', href: '#/runs' }} lead={run && <Subject run={run} />} actions={actions} masked>
+    <Page
+      title='Investigation' heading={id && !isMasked(id) && `Investigation of ${id}`} lead={run && <Subject run={run} />}
+      back={{ title: 'Investigations', href: '#/runs' }} actions={actions} masked
+    >
       <Failure error={save.error} />
       <Loaded query={shown}>
         {run => (
@@ -74,6 +78,6 @@ function Tab ({ tab, run }: { tab: string, run: ShownRun }): VNode {
 }
 
 function Subject ({ run: { about, scope, connection } }: { run: ShownRun }): VNode {
-  const parts = [about ?? scope.id, scope.sessionId === null ? `no session in ${connection}` : `session ${scope.sessionId} of ${connection}`]
+  const parts = [about ?? (scope.sessionId === null && scope.id), scope.sessionId === null ? `no session in ${connection}` : `session ${scope.sessionId} of ${connection}`]
   return <Sentence>{parts.filter(Boolean).join(' · ')}</Sentence>
 }

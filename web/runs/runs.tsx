@@ -25,7 +25,7 @@ function RunList ({ before }: { before?: string }): VNode {
   return (
     <Page title='Investigations' lead={<WhoAnswers />} masked>
       <Card title='Why did this message fail?'><Ask /></Card>
-      {status.examples.length > 0 && <Card title='Examples' hint='Each is a fault that was injected into the sandbox.'><Examples /></Card>}
+      {status.examples.length > 0 && <Card title='Examples' hint='Messages that really passed through the sandbox, with faults injected.'><Examples /></Card>}
       <Card title='Runs'>
         <Loaded query={runs}>
           {rows => (

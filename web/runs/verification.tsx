@@ -32,6 +32,8 @@ export function Verification ({ run }: { run: ShownRun }): VNode {
 function Attempt ({ run, attempt, number }: { run: ShownRun, attempt: ShownRun['attempts'][number], number: number }): VNode {
   const { causes } = useVisit().names
   const { finding: { cause, subject, proposal, cites }, outcome, checks } = attempt
+  // The records are kept when the run ends.
+  const linked = run.status !== 'running'
   const byModel = run.investigator === 'agent'
   const holding = checks.filter(check => check.outcome === 'holds')
   const others = checks.filter(check => check.outcome !== 'holds')
@@ -45,7 +47,7 @@ function Attempt ({ run, attempt, number }: { run: ShownRun, attempt: ShownRun['
           ['Cause', <strong key='cause'>{causes[cause]}</strong>],
           ...Object.entries(subject).map(([name, value]): [string, VNode] => [words(name), <Sentence key={name}>{value}</Sentence>]),
           ['Proposal', <Sentence key='proposal'>{proposalText(proposal)}</Sentence>],
-          ['Cites', cites.length > 0 && <Refs key='cites' refs={cites} />]
+          ['Cites', linked && cites.length > 0 && <Refs key='cites' refs={cites} />]
         ]}
         />
       </Card>
@@ -53,8 +55,8 @@ function Attempt ({ run, attempt, number }: { run: ShownRun, attempt: ShownRun['
         title='What the verifier found' actions={<VerdictBadge verdict={outcome} />}
         hint={`Code read the records again on its own connection. ${holding.length} of ${count(checks.length, 'check')} hold.`}
       >
-        <Checks checks={others.length > 0 ? others : holding} linked />
-        {others.length > 0 && holding.length > 0 && <More title='The checks that hold'><Checks checks={holding} linked /></More>}
+        <Checks checks={others.length > 0 ? others : holding} linked={linked} />
+        {others.length > 0 && holding.length > 0 && <More title='The checks that hold'><Checks checks={holding} linked={linked} /></More>}
       </Card>
     </div>
   )
@@ -74,7 +76,7 @@ function OtherCauses ({ run }: { run: ShownRun }): VNode {
     </ul>
   )
   return (
-    <Card title={run.verdict === 'verified' ? 'Other causes' : 'What would settle it'} hint='Every known cause was tried against the same records.'>
+    <Card title={run.verdict === 'verified' || alsoHolds.length > 0 ? 'Other causes' : 'What would settle it'} hint='Every known cause was tried against the same records.'>
       {alsoHolds.length > 0 && (
         <ul class='marked'>
           {alsoHolds.map(({ finding, advice }, index) => (

@@ -18,7 +18,8 @@ export interface QueryOptions {
   keep?: boolean
 }
 
-const REFRESH_GAP_MS = 250
+/** In a storm of events a costly read waits longer, so that an open page leaves the service most of its time. */
+const gapAfter = (tookMs: number): number => Math.min(Math.max(tookMs * 5, 250), 2000)
 
 /** Reads an operation, masked or revealed as the page is. A null input reads nothing. */
 export function useQuery<N extends Name> (name: N, input: Input<N> | null, { live, everyMs, keep }: QueryOptions = {}): Query<Output<N>> {
@@ -39,10 +40,11 @@ export function useQuery<N extends Name> (name: N, input: Input<N> | null, { liv
       busy = true
       while (stale && !left.signal.aborted) {
         stale = false
+        const started = performance.now()
         const answer = await call(name, input, { reveal, signal: left.signal }).then(data => ({ data }), (error: Error) => ({ error }))
         if (left.signal.aborted) return
         setState(last => ({ key, reveal, data: last.key === key && last.reveal === reveal ? last.data : undefined, ...answer }))
-        await new Promise(resolve => setTimeout(resolve, REFRESH_GAP_MS))
+        await new Promise(resolve => setTimeout(resolve, gapAfter(performance.now() - started)))
       }
       busy = false
     }

@@ -12,14 +12,19 @@ export function Evaluation ({ evaluation: { trace, doubts, invalid, error } }: {
     <>
       {invalid && <Note tone='bad'>The router’s validation refused the message, so it never met the rule. {invalid.code}: <Prose>{invalid.text}</Prose></Note>}
       {error && <Note tone='bad'>The rule raises an error: <Prose>{error}</Prose></Note>}
-      {doubts.map(doubt => <Note key={doubt} tone='warn'><Prose>{inOurWords(doubt)}</Prose></Note>)}
+      <Doubts doubts={doubts} />
       {trace.map((rule, index) => <Rule key={index} rule={rule} />)}
     </>
   )
 }
 
+export function Doubts ({ doubts }: Pick<Evaluated, 'doubts'>): VNode | null {
+  if (doubts.length === 0) return null
+  return <Note tone='warn'><h3>Why it is uncertain</h3><ul>{doubts.map(doubt => <li key={doubt}><Prose>{inOurWords(doubt)}</Prose></li>)}</ul></Note>
+}
+
 /** A doubt about uploaded files ends by naming an option of the command. Here it is a field of the form. */
-const inOurWords = (doubt: string): string => doubt.replace(/Pass --(source|schema|class)$/, 'Say so under “What the files do not say”.')
+const inOurWords = (doubt: string): string => doubt.replace(/Pass --(source|schema|class|encoding)$/, 'Confirm or correct that under “What the files do not say”.')
 
 function Rule ({ rule: { number, name, disabled, delegated, constraints, clauses } }: { rule: Evaluated['trace'][number] }): VNode {
   return (
@@ -28,7 +33,7 @@ function Rule ({ rule: { number, name, disabled, delegated, constraints, clauses
       <ul class='marked'>
         {constraints.map(({ name, wanted, value, holds }) => (
           <Tried key={name} holds={holds}>
-            <code>{name} is {wanted}</code>
+            <code>{name}</code> must be <code>{wanted}</code>
             {holds !== true && <Seen expression={name} value={value} />}
           </Tried>
         ))}

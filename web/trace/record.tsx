@@ -3,7 +3,7 @@ import type { RecordView } from '../../harness/views/record.ts'
 import { Drawer } from '../parts/drawer.tsx'
 import { Facts, More } from '../parts/layout.tsx'
 import { Loaded, Note } from '../parts/states.tsx'
-import { Badge, Code, Json, Prose, Time, words } from '../parts/text.tsx'
+import { Badge, clipped, Code, Json, Prose, Time, words } from '../parts/text.tsx'
 import { refTitle } from '../parts/verdicts.tsx'
 import { useQuery } from '../shell/query.ts'
 import type { Place } from './trace.tsx'
@@ -93,7 +93,7 @@ function Fields ({ fields }: { fields: Array<{ field?: string, name: string, val
       {fields.map(({ field, name, value }, index) => (
         <div key={index}>
           <dt>{field && <code>{field}</code>} {name}</dt>
-          <dd class='mono lines'><Prose>{value.length > VALUE_CHARACTERS_MAX ? `${value.slice(0, VALUE_CHARACTERS_MAX)}…` : value}</Prose></dd>
+          <dd class='mono lines'><Prose>{clipped(value, VALUE_CHARACTERS_MAX)}</Prose></dd>
         </div>
       ))}
     </dl>

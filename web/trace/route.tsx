@@ -57,7 +57,7 @@ export function Decisions ({ route, connection }: { route: RouteView, connection
           key={headerId} title={`Rule at ${item}`} actions={<PortalLink connection={connection} to='rule' name={ruleName} />}
           hint={`${ruleName}, run again on message ${headerId}. At the time it chose ${targets.join(', ') || 'no target'}.`}
         >
-          {doubt && <Note tone='warn'><Sentence>{doubt}</Sentence></Note>}
+          {doubt && <Note tone='warn'><strong>This may not be how it was decided.</strong> <Sentence>{doubt}</Sentence></Note>}
           {evaluation && <Evaluation evaluation={evaluation} />}
         </Card>
       ))}

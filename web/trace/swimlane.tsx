@@ -14,8 +14,6 @@ export const GAPS: Record<NonNullable<Lanes['gap']>, string> = {
 /** As in trace.css. Rows are of one height so that only those in sight need be drawn. */
 const ROW_PX = 44
 const ROWS_AROUND = 25
-const LANE_PX_MIN = 84
-const TIME_PX = 64
 
 const isTrouble = ({ isError, status }: Arrow): boolean => isError || ['error', 'suspended', 'aborted'].includes(status)
 
@@ -38,7 +36,7 @@ export function Swimlane ({ swimlane: { lanes, arrows, steps, gap } }: { swimlan
         </div>
       )}
       <div class='swimlane' ref={window} onScroll={event => setFirstInSight(Math.floor(event.currentTarget.scrollTop / ROW_PX))}>
-        <div style={{ minWidth: `${TIME_PX + lanes.length * LANE_PX_MIN}px`, '--lanes': lanes.length }}>
+        <div style={{ '--lanes': lanes.length }}>
           <div class='lanes' aria-hidden='true'>
             {lanes.map(({ item, type }) => <p key={item} title={item}><strong>{item}</strong><small>{type === 'unknown' ? '' : type}</small></p>)}
           </div>
