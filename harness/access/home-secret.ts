@@ -6,9 +6,20 @@ import { join } from 'node:path'
 export function homeSecret (home: string, name: string): Buffer {
   const file = join(home, 'secrets', `${name}.json`)
   if (!existsSync(file)) create(home, file)
-  const { version, secret } = JSON.parse(readFileSync(file, 'utf8')) as { version: number, secret: string }
+  const { version = 1, secret } = fieldsOf(readFileSync(file, 'utf8'))
   if (version !== 1) throw new Error(`A newer isaiah wrote ${file}: upgrade this one.`)
-  return Buffer.from(secret, 'base64url')
+  const bytes = Buffer.from(String(secret), 'base64url')
+  if (bytes.length !== 32) throw new Error(`${file} is damaged. Copy it from a backup, or delete it to have a new secret made.`)
+  return bytes
+}
+
+/** The parser's own error would quote the secret. */
+function fieldsOf (text: string): { version?: number, secret?: string } {
+  try {
+    return { ...JSON.parse(text) }
+  } catch {
+    return {}
+  }
 }
 
 /** Linking a finished draft means that two processes agree on one secret, and that neither sees half a file. */

@@ -10,9 +10,10 @@ const STRUCTURAL_SETTING = new RegExp('(?:ConfigNames?|RuleName|Targets?|Timeout
 const NUMBER = /^-?\d{1,5}(?:\.\d{1,3})?$/
 const SETTING_IN_XML = /(<Setting\b[^<>]{0,100}\bName="([^"]{1,200})"[^<>]{0,100}>)([^<]+)/g
 
-/** A literal that a condition compares with a field about a person, such as `HL7.{PID:3.1}="700123"`. A code of one or two letters stays. */
+/** A literal that a condition compares with a field about a person, such as `HL7.{PID:3.1}="700123"`. A one- or two-letter code stays. */
 const PERSON_FIELD = '\\{[\\w().]{0,120}?\\b(PID|MRG|NK1|GT1|IN[12])(?:\\(\\w{0,9}\\))?:([\\w().]{1,120})\\}'
-const PERSON_LITERAL = new RegExp(`(${PERSON_FIELD}\\s{0,3}(?:[!<>=]{1,2}|,|[A-Za-z]{2,20})\\s{0,3}("|&quot;))((?:(?!\\4).){3,4000})(?=\\4)`, 'g')
+const COMPARISON = '\\s{0,3}(?:[!<>=]{1,2}|(?:&lt;|&gt;)=?|,|[A-Za-z]{2,20})\\s{0,3}'
+const PERSON_LITERAL = new RegExp(`(${PERSON_FIELD}${COMPARISON}("|&quot;))((?:(?!\\4).){3,4000})(?=\\4)`, 'g')
 
 export const isStructuralSetting = (name: string, value: string): boolean => STRUCTURAL_SETTING.test(name) || NUMBER.test(value)
 

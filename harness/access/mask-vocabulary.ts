@@ -32,6 +32,8 @@ const ANY_CASE = words(`
   terminated terminating terminator time timed timeout transform transformation true try type unable unauthorized unavailable undefined
   unexpected unknown unprocessable unreachable unrecognised unrecognized unsupported update updated upstream user valid validation value
   values verification verify version waiting warehouse went write writing written wrong
+  account amount answer answered article catalogue column currency date greater identical known less mandatory minimum must needs numeric
+  permitted progress quantity repeated sequence supported temporary test timestamp total unique visit
   api ascii bp bpl dns dtl fhir ftp hl7 http https iris jdbc json ldap mllp mrn odbc sftp soap sql sqlcode ssl tcp ip tls url utf-8 x12 xml
   adt oru orm oml mdm dft maxlen replycodeactions failuretimeout retryinterval responsetimeout connecttimeout reconnectretry
   econnrefused econnreset etimedout enotfound ehostunreach enospc enoent eacces epipe
