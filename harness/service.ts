@@ -35,7 +35,7 @@ export interface Service {
   /** Give it fixed sentences, ids and counts. Whatever else it is given is masked. */
   log: Logger
   /** Logs an error, and the same one again only after a minute: a full disk must not be met with a flood. */
-  logFailure (entry: { message: string, job?: string }, sentence: string): void
+  logFailure (entry: { message: string, job?: string, route?: string }, sentence: string): void
   mask: Mask
   productions: Productions
   demo: Demo | null

@@ -41,8 +41,9 @@ export async function ollamaModel (settings: ModelSettings, name: string): Promi
     async reply (request, signal) {
       const reply: Reply = { text: '', calls: [], cut: true, promptTokens: 0, completionTokens: 0 }
       const hangUp = new AbortController()
+      const replying = ollamaClient(settings, AbortSignal.any([signal, hangUp.signal]))
       try {
-        await stream(ollamaClient(settings, AbortSignal.any([signal, hangUp.signal])), chatRequest(name, windowTokens, thinks, request), reply, request.onText)
+        await stream(replying, chatRequest(name, windowTokens, thinks, request), reply, request.onText)
       } catch (error) {
         hangUp.abort()
         signal.throwIfAborted()

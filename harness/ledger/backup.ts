@@ -41,7 +41,7 @@ export interface Restoring { home: string, directory: string, clock: Clock, acto
 export async function backUp (
   service: Service, to: string, actor: string
 ): Promise<{ directory: string, createdAt: string, files: number }> {
-  const { home, ledger, clock } = service
+  const { home, ledger } = service
   const directory = resolve(to)
   if (`${directory}${sep}`.startsWith(`${resolve(home)}${sep}`)) throw new InputError(`${to} is inside the home. Keep a backup elsewhere.`)
   if (existsSync(directory) && (!statSync(directory).isDirectory() || readdirSync(directory).length > 0)) {
@@ -50,6 +50,16 @@ export async function backUp (
   appendEvent(ledger, { type: 'ledger.backed_up', subject: 'ledger', actor, audited: true })
   signHead(service)
   mkdirSync(directory, { recursive: true, mode: 0o700 })
+  try {
+    return await copyHome(service, directory)
+  } catch (cause) {
+    // The folder was empty, and what it holds now is patient data that restores nothing.
+    for (const name of readdirSync(directory)) rmSync(join(directory, name), { recursive: true })
+    throw new Error(`Could not back up to ${to}: ${messageOf(cause)}. Check that its disk has room. Nothing was left there.`, { cause })
+  }
+}
+
+async function copyHome ({ home, ledger, clock }: Service, directory: string): ReturnType<typeof backUp> {
   // The signed head is copied before the ledger, so that it never names an event which the copy lacks.
   const paths = entriesOf(home).filter(name => !IN_USE.test(name)).flatMap(name => filesAt(home, name))
   for (const path of paths) copyPrivately(home, directory, path)

@@ -1,7 +1,7 @@
 const ADVICE = {
   ledger_locked: 'Another program holds its write lock, such as an SQLite shell or a stopped process. End that, then try again.',
   ledger_unwritable: 'The disk is full, read-only or failing. Make room, then try again: what was recorded is safe.',
-  ledger_damaged: 'Stop isaiah, then bring back a backup with "isaiah restore". Without one, move the file aside to begin a new ledger.'
+  ledger_damaged: 'Stop isaiah, then bring back a backup with "isaiah restore". Without one, move ledger.sqlite* aside to begin anew.'
 }
 
 type Code = keyof typeof ADVICE

@@ -1,4 +1,4 @@
-import { closeSync, openSync, readFileSync, writeSync } from 'node:fs'
+import { closeSync, openSync, readdirSync, readFileSync, writeFileSync, writeSync } from 'node:fs'
 import { join } from 'node:path'
 import { DatabaseSync } from 'node:sqlite'
 import t from 'tap'
@@ -14,6 +14,9 @@ import { openSite } from '../plans/site.ts'
 import { isaiah, temporaryHome } from '../support/home.ts'
 import { testService } from '../support/service.ts'
 import { apiOf, started, troubledSite } from './site.ts'
+
+/** No file may grow past 128 KiB. */
+const SMALL_FILES = ['sh', '-c', 'ulimit -f 256; exec "$@"', 'sh']
 
 /** Takes the write lock as another program would, and shortens the wait for it. Gives the way to let go. */
 function lock ({ home, ledger }) {
@@ -41,10 +44,18 @@ t.test('a full disk is named by the API and by /health, and work goes on when th
 t.test('a command that can write no more says so, and harms nothing', { skip: process.platform === 'win32' }, async t => {
   const { home, service, sessionId } = await troubledSite(t)
   const words = ['investigate', '--session', String(sessionId), '--json']
-  const limited = await started(t, home, words, { before: ['sh', '-c', 'ulimit -f 128; exec "$@"', 'sh'] }).ended
+  const limited = await started(t, home, words, { before: SMALL_FILES }).ended
   t.match(limited, { code: 1, stdout: /"code": "ledger_unwritable"/, stderr: /Make room/ })
   t.match((await isaiah(home, words)).json, { verdict: 'verified' })
   t.match(await checkAudit(service), { intact: true })
+})
+
+t.test('a backup that runs out of room says so, and leaves nothing', { skip: process.platform === 'win32' }, async t => {
+  const [home, directory] = [temporaryHome(), newFolder()]
+  await openService({ home, model: false }).close()
+  const limited = await started(t, home, ['backup', directory], { before: SMALL_FILES }).ended
+  t.match(limited, { code: 1, stderr: /Could not back up .* has room/ })
+  t.same(readdirSync(directory), [])
 })
 
 t.test('a locked ledger refuses what writes, and answers what reads', async t => {
@@ -108,4 +119,15 @@ t.test('a damaged page is named, is left as it is, and a restore mends it', asyn
   const { setAside } = await restore({ home, directory, clock: systemClock, actor: 'owner', askApprover: null })
   t.ok(readFileSync(join(setAside, 'ledger.sqlite')).equals(damaged))
   t.match(await isaiah(home, ['run', 'list', '--json']), { code: 0 })
+})
+
+t.test('a damaged secret or certificate is named, and an empty token signs nobody in', async t => {
+  const { home, service } = await testService(t)
+  const file = join(home, 'secrets', 'sign-in.json')
+  for (const text of ['', '{"version":1,"secret":"abc', '{"version":1,"secret":""}']) {
+    writeFileSync(file, text)
+    await t.rejects(apiOf(t, service), /sign-in\.json is damaged/)
+  }
+  service.config.http.tls = { certificateFile: file, keyFile: file }
+  await t.rejects(apiOf(t, service), /http\.tls needs a PEM certificate/)
 })

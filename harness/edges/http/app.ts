@@ -51,7 +51,7 @@ export async function buildApp (service: Service): Promise<FastifyInstance> {
     const tooLarge = `The request is over the limit of ${request.routeOptions.bodyLimit} bytes.`
     const { message } = service.mask({ message: status === 413 ? tooLarge : error.message })
     // Someone who leaves a page cancels its reads, which is no fault.
-    if (status >= 500 && !reply.raw.destroyed) service.log.error({ route: request.routeOptions.url, message }, 'A request failed')
+    if (code !== 'stopping' && status >= 500 && !reply.raw.destroyed) service.logFailure({ route: request.routeOptions.url, message }, 'A request failed')
     return reply.code(status).send({ error: { code, message } })
   })
   app.setNotFoundHandler((_request, reply) => reply.code(404).send({ error: { code: 'not_found', message: 'There is no such address.' } }))

@@ -17,7 +17,7 @@ export function addShutdown (app: FastifyInstance, service: Service): void {
     if (stopping) throw new Refusal('stopping', 'The service is stopping.')
     // The event stream never ends by itself, and no other GET takes long.
     if (request.method !== 'POST') return
-    const answered = Promise.allSettled([once(reply.raw, 'close')]).then(() => unanswered.delete(answered))
+    const answered: Promise<unknown> = Promise.allSettled([once(reply.raw, 'close')]).then(() => unanswered.delete(answered))
     unanswered.add(answered)
   })
 

@@ -93,7 +93,8 @@ async function load (request: LoadRequest, { onProgress, signal }: CacheOptions)
   const worker = new Worker(new URL('./load-worker' + extname(import.meta.url), import.meta.url), {
     workerData: request, execArgv: [], resourceLimits: WORKER_HEAP
   })
-  using _stopping = signal && addAbortListener(signal, () => { worker.terminate() })
+  const stopping = signal && addAbortListener(signal, () => { worker.terminate() })
+  worker.once('exit', () => stopping?.[Symbol.dispose]())
   let refusal: string | undefined
   worker.on('message', ({ kind, line }: LoadMessage) => kind === 'progress' ? onProgress?.(line) : (refusal = line))
   const [code] = await once(worker, 'exit').catch((cause: Error) => {
