@@ -104,7 +104,7 @@ export const isWrite = ({ method, url, body }) => method === 'PUT' || url.endsWi
  */
 export async function startProxy (t, target) {
   const proxy = { url: '', writes: [], meddle: (_request, pass) => pass() }
-  const server = createServer({ noDelay: true }, async (incoming, response) => {
+  const server = createServer({ noDelay: true, keepAliveTimeout: 600_000 }, async (incoming, response) => {
     const [body] = await buffer(incoming).then(bytes => [String(bytes)], () => [])
     if (body === undefined) return
     const { method, url, headers } = incoming

@@ -46,7 +46,7 @@ t.test('every request to the router is replayed once, and compared with the rule
     unlogged: 1,
     examples: [{ ref: refOf(ORDINARY), ruleLog: `rulelog:${ORDINARY + 1}`, logged: 'send:Ward:', evaluated: 'send:Lab:' }]
   })
-  t.strictSame(seen.map(progress => progress.total), [500, 1000, ORDINARY + 4])
+  t.strictSame(seen.map(progress => progress.total), [512, 1024, ORDINARY + 4])
   t.strictSame(await replayInWorker(folder, options), report, 'a worker gives the same report')
 })
 
