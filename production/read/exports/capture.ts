@@ -6,6 +6,7 @@ import { noIntent, type Evidence, type Intent, type Window } from '../../model/e
 import { identityOf } from '../../model/identity.ts'
 import { InputError } from '../../model/input-error.ts'
 import type { Gap, Header, Read, Receipt } from '../../model/records.ts'
+import { withSignal } from '../cancellation.ts'
 import { gather, type GatherOptions } from '../gather.ts'
 import { isUnfinished } from '../session.ts'
 import type { Page, Receipts, Source } from '../source.ts'
@@ -50,7 +51,7 @@ export async function capture (source: Source, directory: string, options: Captu
   await Promise.allSettled(abandoned.map(entry => rm(join(dirname(target), entry), { recursive: true })))
   const building = await mkdtemp(join(dirname(target), `${BUILDING}${process.pid}-`))
   try {
-    const manifest = await new Capture(source, building, options).write()
+    const manifest = await withSignal(options.signal, () => new Capture(source, building, options).write())
     await writeFile(join(building, 'capture.json'), JSON.stringify(manifest, null, 1), { mode: 0o600 })
     if (existsSync(target)) await rmdir(target)
     await rename(building, target)
