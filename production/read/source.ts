@@ -29,7 +29,7 @@ export interface RuleLogQuery extends Page { sessionIds?: number[], ruleName?: s
 /** One row of the HL7 search table. `value` is the value that was asked for. */
 export interface IndexEntry { value: string, field: string, bodyId: string }
 
-/** Inbound messages of one class, near a header, in which one of these fields (HL7: the text) contains one of these values. */
+/** Inbound messages of one class, near a header, in which one of these fields is (HL7: the text contains) one of these values. */
 export interface MentionQuery { className: string, fields: string[], values: string[], nearId: number, reach: number, limit: number }
 
 /** `before` and `after` are the times of the nearest headers that were out of reach; null when there is none. */

@@ -1,6 +1,6 @@
 /** Every statement that the reader sends. Values travel only as parameters, and every filter is served by an index of IRIS's own. */
 import type { Window } from '../model/evidence.ts'
-import { HEADER_STATUSES, LOG_TYPES } from '../model/records.ts'
+import { HEADER_STATUSES, HL7_CLASS, LOG_TYPES } from '../model/records.ts'
 import { irisTime, shifted } from './cells.ts'
 import type { Parameter, Statement } from './database.ts'
 import type { HeaderQuery, LogQuery, MentionQuery, Page, RequestQuery, RuleLogQuery } from './source.ts'
@@ -158,7 +158,9 @@ export function selectIndexed (propertyIds: number[], values: string[], limit: n
 
 /** Bodies are computed row by row, so the range of header ids is what bounds the work. */
 export function selectMentions (table: string, { className, fields, values, nearId, reach, limit }: MentionQuery): Statement {
-  const holds = joined(fields.flatMap(field => values.map(value => fixed(`INSTR(Body."${field}", ?) > 0`, value))), 'OR')
+  // A property must be the whole value, or a short id would be crowded out by the longer ones that contain it.
+  const test = (field: string): string => className === HL7_CLASS ? `INSTR(Body."${field}", ?) > 0` : `Body."${field}" = ?`
+  const holds = joined(fields.flatMap(field => values.map(value => fixed(test(field), value))), 'OR')
   return fixed(
     `SELECT TOP ${limit + 1} ${HEADERS.columns} FROM Ens.MessageHeader Header WHERE ID >= ? AND ID <= ? AND Type = 1 ` +
     'AND (SourceBusinessType = 1 OR ID = SessionId) AND %NOINDEX MessageBodyClassName = ? ' +

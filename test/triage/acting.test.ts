@@ -114,6 +114,14 @@ t.test('amid thousands of others, a message is resent unless a far later one for
   t.match(await rig.incidentOf('S-W-A'), { status: 'escalated', messages: [{ state: 'held', why: /could undo it/ }, { state: 'delivered' }] })
 })
 
+t.test('a short id is resent although hundreds of longer ones contain it', async t => {
+  const rig = await erpRig(t)
+  await busyFor(rig, ['S-3'])
+  for (let index = 0; index < 210; index++) rig.send(movement(`S-3${index}`))
+  await rig.run(20, 10)
+  t.equal(heldAt(rig.warehouse, 'S-3').length, 1)
+})
+
 t.test('a message that somebody resent by hand is not resent again', async t => {
   const rig = await erpRig(t)
   await busyFor(rig, ['S-100'])
