@@ -70,7 +70,7 @@ export const search = defineTool({
     inline
   }),
   needs: input => on(input, 'search'),
-  async run ({ query, documents, regex, case_sensitive: exact, category }, { atelier }) {
+  async run ({ query, documents, regex, case_sensitive: exact, category }, { atelier, service, revealed }) {
     if (documents.length === 0) {
       throw new Refusal('SCOPE_REQUIRED', 'A search of a whole namespace is slow. Give documents, such as ["Site.*.cls"].')
     }
@@ -82,8 +82,9 @@ export const search = defineTool({
     const found = objectsIn(resultOf(response))
     const matches = found.flatMap(({ doc, matches }) => objectsIn(matches).map(match =>
       ({ document: text(doc), member: text(match.member) || undefined, line: Number(match.line) || null, code: text(match.text) })))
-    // Whether a line with a secret matches would give the secret away, guess by guess.
-    return { cut: matches.length >= MATCHES_MAX, results: matches.filter(({ code }) => redactSecrets(code) === code) }
+    // Whether a line matches would give away what is masked in it, guess by guess.
+    const shown = (code: string): string => revealed ? redactSecrets(code) : service.mask(code)
+    return { cut: matches.length >= MATCHES_MAX, results: matches.filter(({ code }) => shown(code) === code) }
   }
 })
 

@@ -3,15 +3,17 @@ import { createOperation } from '../plans/operations.ts'
 import type { PlanRecord } from '../plans/plan.ts'
 import { failed } from '../plans/resend-checks.ts'
 import { trialLines } from '../plans/trial-lines.ts'
+import { loadRun } from '../runs/store.ts'
 import type { ToolContext } from './tool.ts'
 
 /** All that a tool ever does about a change to a production. */
-export async function planFor ({ call, connection }: ToolContext, change: Change | undefined, runId?: string): Promise<object> {
-  return planView(await call(createOperation, { connection, change, runId }))
+export async function planFor (context: ToolContext, change: Change | undefined, runId?: string): Promise<object> {
+  return planView(await context.call(createOperation, { connection: context.connection, change, runId }), context)
 }
 
-export function planView (record: PlanRecord): object {
+export function planView (record: PlanRecord, context: ToolContext): object {
   const { planId, status, outcome, plan: { connection, summary, steps, risks, obstacles, undo, replay } } = record
+  const hidden = hiddenEdit(record, context)
   return {
     planId,
     status,
@@ -23,8 +25,15 @@ export function planView (record: PlanRecord): object {
     undo: undo.why,
     replay: replay && trialLines(replay),
     outcome: outcome && { result: outcome.result, message: outcome.message, verification: outcome.verification },
-    steps: steps.map(({ title, differences, checks }) => ({ title, differences, failedChecks: failed(checks) }))
+    steps: steps.map(({ title, differences, checks }) => ({ title, differences: hidden ?? differences, failedChecks: failed(checks) }))
   }
+}
+
+/** A run's edit takes its value from the message. Where that value is masked the edit is shown, and not the diff that spells it. */
+function hiddenEdit ({ plan: { change, runId } }: PlanRecord, { service, revealed }: ToolContext): Change[] | undefined {
+  if (revealed || runId === null || change.kind !== 'edit-rule') return undefined
+  const masked = service.mask({ proposal: change, proposedFrom: loadRun(service.ledger, runId).proposedFrom }).proposal
+  return masked.to === change.to ? undefined : [masked]
 }
 
 function nextStep ({ planId, status, plan: { incidentId, risks, obstacles, connection } }: PlanRecord): string | null {

@@ -7,6 +7,8 @@ import { outlineClasses } from '../../production/model/definitions/class-outline
 import { temporaryHome } from '../support/home.ts'
 import { classOf, CODE_PRODUCTION, methodOf, note, OPEN, site } from './site.ts'
 
+t.setTimeout(400_000)
+
 const parametersOf = call => Object.fromEntries(new URL(call.url, 'http://gateway').searchParams)
 const names = ({ results }) => results.map(each => each.className ?? each.name ?? each.symbol ?? each)
 

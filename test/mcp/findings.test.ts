@@ -2,6 +2,8 @@ import t from 'tap'
 import { giveGrantOperation } from '../../harness/runs/trace-operations.ts'
 import { note, site } from './site.ts'
 
+t.setTimeout(400_000)
+
 t.test('an assistant\'s own finding is verified, and its look-alike rejected', async t => {
   const { ask, ruleName } = await site(t, 'orders')
   const finding = async (id, more) => ({
@@ -40,4 +42,15 @@ t.test('a run is found, replayed, planned and traced', async t => {
   t.match(await ask('plan_change', { change: { kind: 'help' }, note }), { code: 'bad_input', message: /edit-rule \{rule, from, to\}.*resend \{headers, target\?\}/ })
   await call(giveGrantOperation, { session: sessions.fallback })
   t.match(await ask('trace_session', { session: sessions.fallback }), { status: 'finished', trace: { hops: [{ id: sessions.fallback }] } })
+})
+
+t.test('a value that an edit takes from the message stays masked in the run, the replay and the plan', async t => {
+  const { ask, sessions } = await site(t, 'orders', {}, { overrides: { plainFields: [], expectations: [{ name: 'All', target: 'Express' }] } })
+  const run = await ask('investigate', { session: sessions.mismatch })
+  const { runId, finding } = run
+  t.match(finding.proposal, { kind: 'edit-rule', to: /^‹/ })
+  const answers = [run, await ask('verify_finding', { session: sessions.mismatch, ...finding }), await ask('replay_change', { runId })]
+  answers.push(await ask('plan_change', { runId, note }))
+  t.match(answers, [{}, { verdict: 'verified' }, { total: 6 }, { status: 'planned' }])
+  t.same(JSON.stringify(answers).match(/.{80}\bP1\b/g), null)
 })

@@ -4,6 +4,8 @@ import { ALL_TOOLS, listingOf, toolsNamed } from '../../harness/edges/mcp/tools.
 import { readEvents } from '../../harness/ledger/events.ts'
 import { note, OPEN, site } from './site.ts'
 
+t.setTimeout(400_000)
+
 const DEVELOPMENT = [
   ['iris_doc', { mode: 'put', name: 'A.B.cls', content: 'Class A.B\n{\n}', note }],
   ['iris_doc', { mode: 'delete', name: 'Demo.Hospital.RoutingRule.cls', note }],

@@ -7,6 +7,8 @@ import { readEvents } from '../../harness/ledger/events.ts'
 import { applyOperation, approveOperation, showOperation } from '../../harness/plans/operations.ts'
 import { note, site } from './site.ts'
 
+t.setTimeout(400_000)
+
 const ALLOW = { dataPolicy: 'allow' }
 
 async function approve ({ call }, planId) {

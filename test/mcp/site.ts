@@ -16,14 +16,14 @@ export const note = 'Asked for in the ticket'
 const DEPLOY = { orders: deployOrders, hospital: deployHospital, erp: deployErp, code: deployCode }
 
 /** One production behind a gateway that notes every request. `ask` gives a tool's result, or else its error. */
-export async function site (t, which, tools = {}, { role = 'approver', ...visiting } = {}) {
+export async function site (t, which, tools = {}, { role = 'approver', overrides = {}, ...visiting } = {}) {
   const sandbox = await startSandbox({ clock: virtualClock(Date.now() - 3_600_000) })
   t.teardown(() => sandbox.stop())
   const production = await DEPLOY[which](sandbox)
   await production.seed()
   const { connection } = production
   const gateway = await startGateway(t, connection.server.url)
-  const connections = { 'demo-site': { ...connection, server: { ...connection.server, url: gateway.url }, tools } }
+  const connections = { 'demo-site': { ...connection, ...overrides, server: { ...connection.server, url: gateway.url }, tools } }
   const opened = await testService(t, { demo: { connections, examples: [], play: async () => [] } })
   const visit = { service: opened.service, caller: { name: 'engineer', role, via: 'MCP' }, sessionId: 'session-1', ...visiting }
   async function ask (name, input = {}) {

@@ -153,7 +153,8 @@ export const incidentTools = [
   closing('resolve_incident', 'Close an incident that a person dealt with.', triage.resolveOperation)
 ]
 
-const shownPlan = async ({ call }: ToolContext, planId: string): Promise<object> => planView(await call(showOperation, { planId }))
+const shownPlan = async (context: ToolContext, planId: string): Promise<object> =>
+  planView(await context.call(showOperation, { planId }), context)
 
 function connectionOf ({ runId, connection }: { runId?: string, connection?: string }, { ledger }: Service): string | undefined {
   return connection ?? (runId === undefined ? undefined : loadRun(ledger, runId).connection)

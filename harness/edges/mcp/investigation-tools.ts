@@ -28,7 +28,7 @@ const message = {
 }
 const RUN_PARTS = [
   'runId', 'connection', 'status', 'halt', 'investigator', 'about', 'verdict', 'finding', 'advice', 'delivery', 'deliveries', 'checks',
-  'alsoHolds', 'trace'
+  'alsoHolds', 'trace', 'identity', 'proposedFrom'
 ] as const
 const AMBIGUOUS = 'Several messages fit. Ask the person which, then give its connection and session.'
 
@@ -119,18 +119,23 @@ async function gathered (
   return { about, evidence: await readEvidence(production, scope, { reader, signal }) }
 }
 
-/** A lookup key and a receipt's reference reach the assistant masked. Equal values mask equally, so each can be recognised. */
+/** A lookup key, a rule's literal and a receipt's reference may come masked. Equal values mask equally. */
 function unmasked (finding: Finding, evidence: Evidence, mask: Mask): Finding {
-  const { cause, subject, cites } = finding
+  const { cause, subject, cites, proposal } = finding
   const meant = (given: string, originals: string[], shown: (original: string) => string[]): string =>
     (isMasked(given) ? originals.find(original => shown(original).includes(given)) : undefined) ?? given
-  const keys = (CAUSES[cause] as Cause).suspects(evidence).flatMap(({ key }) => key ?? [])
+  const known: Cause = CAUSES[cause]
+  const suspects = known.suspects(evidence)
+  const keys = suspects.flatMap(({ key }) => key ?? [])
+  const literals = suspects.map(each => known.propose?.(each, evidence)).flatMap(each => each?.kind === 'edit-rule' ? [each.from, each.to] : [])
+  const forms = (key: string): string[] => [mask({ key }).key, mask.text(key)]
   const receipts = evidence.receipts.rows.map(({ ref }) => ref)
   return {
     ...finding,
-    subject: subject.key === undefined
-      ? subject
-      : { ...subject, key: meant(subject.key, keys, key => [mask({ key }).key, mask.text(key)]) },
+    subject: subject.key === undefined ? subject : { ...subject, key: meant(subject.key, keys, forms) },
+    proposal: proposal.kind === 'edit-rule'
+      ? { ...proposal, from: meant(proposal.from, literals, forms), to: meant(proposal.to, literals, forms) }
+      : proposal,
     cites: cites.map(ref => recordAt(evidence, ref) ? ref : meant(ref, receipts, receipt => [mask(receipt)]))
   }
 }
