@@ -4,6 +4,8 @@ import type { CauseId } from '../../verifier/types.ts'
 import type { Connection } from '../config.ts'
 import { newestEventId } from '../ledger/events.ts'
 import { defineOperation, shaped } from '../operation.ts'
+import { whyReadOnly } from '../plans/server.ts'
+import { loadPlan } from '../plans/store.ts'
 import { Refusal } from '../refusal.ts'
 import { againOperation } from './again.ts'
 import { evidenceAt, place, subjectOf } from './place.ts'
@@ -94,7 +96,21 @@ const ruleSource = defineOperation({
   }
 })
 
-export const viewOperations = [names, againOperation, swimlane, route, record, map, ruleSource] as const
+const readOnly = defineOperation({
+  name: 'views.writable',
+  summary: 'Whether a plan\'s production may be written to and, if not, why',
+  role: 'viewer',
+  effect: 'read',
+  plain: true,
+  input: z.strictObject({ planId: z.string().max(80) }),
+  output: z.object({ whyNot: z.string().nullable() }),
+  run ({ planId }, { service }) {
+    const { connection, origin } = loadPlan(service.ledger, planId).plan
+    return { whyNot: whyReadOnly(service, connection, origin)?.message ?? null }
+  }
+})
+
+export const viewOperations = [names, againOperation, readOnly, swimlane, route, record, map, ruleSource] as const
 
 function portalOf ({ portalUrl, server }: Connection): string {
   return (portalUrl ?? `${server.url.replace(/\/+$/, '')}/csp/${server.namespace.toLowerCase()}`).replace(/\/+$/, '')

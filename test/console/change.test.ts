@@ -1,5 +1,6 @@
 import t from 'tap'
 import { operatorSet } from '../../harness/access/operations.ts'
+import { runDoctor } from '../../harness/doctor/doctor.ts'
 import { needsBrowser } from '../support/browser.ts'
 import { consoleOn, demoOf, orders } from './rig.ts'
 
@@ -75,6 +76,9 @@ t.test('outside the demo, a rule\'s source is edited and approved with a key iss
   await source.fill((await source.inputValue()).replace('PRIORITY', 'P1'))
   await press('Replay')
   await press('Seal the plan')
+  await sees('shop is read-only until')
+  t.equal(await page.getByLabel('One-time key').count(), 0, 'no key is asked for while it could not be spent')
+  await call(runDoctor, { connection: 'shop' })
   await page.getByLabel('Operator').fill('lead')
   t.equal(await page.getByRole('button', { name: 'Get a demo key' }).count(), 0)
   await page.getByText('Or issue a key here').click()

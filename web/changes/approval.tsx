@@ -4,10 +4,10 @@ import type { Risk } from '../../harness/plans/change.ts'
 import type { PlanRecord } from '../../harness/plans/plan.ts'
 import { Button, Field, Form } from '../parts/controls.tsx'
 import { More } from '../parts/layout.tsx'
-import { Failure, Note } from '../parts/states.tsx'
+import { Failure, Loaded, Note } from '../parts/states.tsx'
 import { Sentence, words } from '../parts/text.tsx'
 import { call } from '../shell/api.ts'
-import { useAction } from '../shell/query.ts'
+import { about, useAction, useQuery } from '../shell/query.ts'
 import { useVisit } from '../shell/visit.ts'
 
 export interface Consent { operator: string, key: string, accept: Risk[], note: string }
@@ -23,8 +23,20 @@ interface ApprovalProps {
 
 const REASONS_SHOWN = 3
 
+/** Nobody should fetch a key only to learn that the production is read-only, as it is by default. */
+export function Approval (props: ApprovalProps): VNode {
+  const writable = useQuery('views.writable', { planId: props.record.planId }, { live: about('doctor.') })
+  return (
+    <Loaded query={writable}>
+      {({ whyNot }) => whyNot === null
+        ? <KeyForm {...props} />
+        : <div class='stack'><Note tone='warn'>{whyNot}</Note><div class='row'>{props.children}</div></div>}
+    </Loaded>
+  )
+}
+
 /** The key lives in this form's state only: never in an address or in storage. */
-export function Approval ({ record: { planId, plan }, does, withNote, onApprove, children }: ApprovalProps): VNode {
+function KeyForm ({ record: { planId, plan }, does, withNote, onApprove, children }: ApprovalProps): VNode {
   const { demo, caller } = useVisit().status
   const [{ operator, key }, setHolder] = useState({ operator: caller.name, key: '' })
   const [passphrase, setPassphrase] = useState('')
