@@ -18,7 +18,8 @@ export function deliveryOf (evidence: Evidence): { level: Delivery, targets: Tar
   const targets = distinct([...intended.targets, ...hopsOf(evidence).map(hop => hop.item)])
     .map(target => ({ target, intended: intended.targets.includes(target), ...levelAt(evidence, target) }))
   const counted = targets.filter(target => target.intended || intended.targets.length === 0)
-  const level = DELIVERIES.find(one => counted.some(target => target.level === one))
+  // Where it may also have been meant for another target, arriving at these does not show that it was delivered.
+  const level = DELIVERIES.find(one => counted.some(target => target.level === one) || (one === 'unknown' && !intended.certain && counted.length > 0))
   return { level: level ?? (headersWhole && (inbound !== undefined || evidence.search?.complete) ? 'not-sent' : 'unknown'), targets }
 }
 

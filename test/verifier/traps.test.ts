@@ -10,6 +10,13 @@ const FAILED = { status: 'error' } as const
 const UNREACHABLE = 'ERROR #6059: Unable to open TCP/IP socket to server lab.test:1'
 const resendOf = ({ evidence }: Story): string | undefined => verify(survey(evidence).holding[0]!, evidence).advice?.resend.safe
 
+t.test('a copy that arrived is not delivery, when an expectation cannot be evaluated', async t => {
+  const { evidence } = new Story().toLab().receipt('held', 1)
+  const expectation = { name: 'ward', when: 'SiteFunction(HL7.{PV1:2})', target: 'Ward', withinSeconds: 60 }
+  evidence.intent = { ...evidence.intent, expected: [], expectations: [expectation] }
+  t.match(deliveryOf(evidence), { level: 'unknown', targets: [{ target: 'Lab', level: 'received' }] })
+})
+
 t.test('Completed is not delivery', async t => {
   const story = new Story().toLab()
   t.strictSame(story.holding(), [])

@@ -19,7 +19,7 @@ export const isMasked = (text: string): boolean => /‹[a-z]+›/.test(text)
 
 /** A sentence of isaiah's own. Its times are put in the reader's zone; what it quotes stays as it was written. */
 export function Sentence ({ children }: { children: string | null | undefined }): VNode {
-  const parts = (children ?? '').split(/(“[^”]*”|\d{4}-\d\d-\d\dT[\d:.]{8,12}Z)/)
+  const parts = (children ?? '').split(/(“[^“”]*”|\d{4}-\d\d-\d\dT[\d:.]{8,12}Z)/)
   return (
     <>
       {parts.map((part, index) => index % 2 === 1 && part.endsWith('Z')
