@@ -6,6 +6,8 @@ Class Isaiah.Configuration [ Abstract ]
 ClassMethod Refusal(production As %String, write As %DynamicObject) As %String
 {
     If '$SYSTEM.Security.Check("%Ens_ProductionRun", "USE") Return "forbidden"
+    If (write.kind = "item") && '$SYSTEM.Security.Check("%Ens_ConfigItemRun", "USE") Return "forbidden"
+    If (write.kind = "setting") && '$SYSTEM.Security.Check("%Ens_ProductionConfig", "WRITE") Return "forbidden"
     $$$ThrowOnError(##class(Ens.Director).GetProductionStatus(.current, .state))
     If ($Get(current) '= "") && (current '= production) Return "wrong_target"
     If write.kind = "production" Return ""

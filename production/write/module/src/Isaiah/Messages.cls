@@ -5,11 +5,13 @@ Class Isaiah.Messages [ Abstract ]
 /// Why the write may not be made, as a code; empty when it may.
 ClassMethod Refusal(production As %String, write As %DynamicObject) As %String
 {
-    If '$SYSTEM.Security.Check("%Ens_MessageResend", "USE") Return "forbidden"
+    Set resource = $Case(write.action, "suspend": "%Ens_MessageSuspend", "abort": "%Ens_MessageDiscard", "discard": "%Ens_MessageDiscard", : "%Ens_MessageResend")
+    If write.patch.%Size() > 0 Set resource = "%Ens_MessageEditResend"
+    If '$SYSTEM.Security.Check(resource, "USE") Return "forbidden"
     Set header = ##class(Ens.MessageHeader).%OpenId(write.headerId)
     If '$IsObject(header) Return "plan_stale"
     If header.Status '= ..StatusNumber(write.status) Return "plan_stale"
-    Set rows = ##class(%SQL.Statement).%ExecDirect(, "SELECT COUNT(*) FROM Ens.MessageHeader WHERE SessionId = ? AND Type = 1 AND TargetConfigName = ?", header.SessionId, write.target)
+    Set rows = ..Select("SELECT COUNT(*) FROM Ens.MessageHeader WHERE SessionId = ? AND Type = 1 AND TargetConfigName = ?", header.SessionId, write.target)
     If 'rows.%Next() Return "plan_stale"
     If rows.%GetData(1) '= write.attempt Return "plan_stale"
     If (write.patch.%Size() > 0) && '$IsObject(..Patched(header, write.patch)) Return "plan_stale"
@@ -75,11 +77,19 @@ ClassMethod PathIn(body As EnsLib.HL7.Message, field As %String) As %String [ Pr
 
 ClassMethod Dequeue(header As Ens.MessageHeader) As %Status [ Private ]
 {
-    Set rows = ##class(%SQL.Statement).%ExecDirect(, "SELECT * FROM Ens.Queue_EnumerateItem(?)", header.TargetQueueName)
+    Set rows = ..Select("SELECT * FROM Ens.Queue_EnumerateItem(?)", header.TargetQueueName)
     While rows.%Next() {
         If rows.%Get("MessageId") = header.%Id() Return ##class(Ens.Queue).AbortItem(header.TargetQueueName, rows.%Get("Priority"), rows.%Get("Index"))
     }
     Return $$$ERROR($$$GeneralError, "The message has left its queue.")
+}
+
+/// Dynamic SQL would ask for grants that Atelier's own queries do not need. A query that fails is an error, and never an empty answer.
+ClassMethod Select(sql As %String, parameters... As %String) As %SQL.StatementResult [ Private ]
+{
+    Set rows = ##class(%SQL.Statement).%ExecDirectNoPriv(, sql, parameters...)
+    If rows.%SQLCODE < 0 Throw ##class(%Exception.SQL).CreateFromSQLCODE(rows.%SQLCODE, rows.%Message)
+    Return rows
 }
 
 ClassMethod StatusNumber(name As %String) As %Integer [ Private ]

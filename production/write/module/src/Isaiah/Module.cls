@@ -94,10 +94,9 @@ ClassMethod RunLocked(key As %String, owner As %String, production As %String, w
 ClassMethod IsLocked(document As %String) As %Boolean
 {
     If (document = "") || (##class(%Studio.SourceControl.Interface).SourceControlClassGet() = "") Return 0
-    If ##class(%Studio.SourceControl.Interface).Locked() Return 1
     If '$IsObject($Get(%SourceControl)) Do ##class(%Studio.SourceControl.Interface).SourceControlCreate()
     $$$ThrowOnError(%SourceControl.GetStatus(document, .controlled, .editable, .checkedOut, .user))
-    Return 'editable
+    Return ('editable) || %SourceControl.IsReadOnly(document)
 }
 
 ClassMethod Result(kind As %String, code As %String, message As %String, headerId As %String = "") As %String [ Private ]
