@@ -4,7 +4,7 @@ import { bodiesOf } from '../../production/read/bodies.ts'
 import { timeOf } from '../clock.ts'
 import { digestOf } from '../digest.ts'
 import type { Context } from '../operation.ts'
-import { approveByKey, requireNamedPlanner, resolvePlan } from '../plans/approve.ts'
+import { approveByKey, requireNamedPlanner, resolvePlan, withdrawPlan } from '../plans/approve.ts'
 import type { Risk } from '../plans/change.ts'
 import { createPlan } from '../plans/create.ts'
 import { listPlans, loadPlan } from '../plans/store.ts'
@@ -96,6 +96,10 @@ export function conclude (service: Service, incidentId: string, outcome: 'reject
     }
     for (const member of membersOf(ledger, incidentId, { state: 'sending' })) {
       saveMember(ledger, { ...member, state: 'closed', why: `${member.planId} was already approved, and may have been applied.` })
+    }
+    for (const status of ['planned', 'approved', 'applying'] as const) {
+      const resends = listPlans(ledger, { incidentId, status, limit: 1000 }).filter(({ kind }) => kind === 'resend' || kind === 'edit-and-resend')
+      for (const { planId } of resends) withdrawPlan(service, planId, actor)
     }
     const reviews = listPlans(ledger, { status: 'review', limit: 1000 }).filter(plan => plan.incidentId === incidentId || plan.planId === incident.planId)
     for (const { planId } of reviews) resolvePlan(service, { planId, actor, note })

@@ -3,6 +3,7 @@ import { movement, MOVEMENT_CLASS, order } from '../../fixtures/demo/erp.ts'
 import { refusal } from '../../fixtures/demo/erp-systems.ts'
 import { issueDemoKey } from '../../harness/access/keys.ts'
 import { ModelFault } from '../../harness/agent/model.ts'
+import { loadPlan } from '../../harness/plans/store.ts'
 import { investigateOperation } from '../../harness/runs/operations.ts'
 import { invoke } from '../../harness/operation.ts'
 import { expireIncidents } from '../../harness/triage/retention.ts'
@@ -120,6 +121,20 @@ t.test('a short id is resent although hundreds of longer ones contain it', async
   for (let index = 0; index < 210; index++) rig.send(movement(`S-3${index}`))
   await rig.run(20, 10)
   t.equal(heldAt(rig.warehouse, 'S-3').length, 1)
+})
+
+t.test('closing an incident stops the rest of an approved set', async t => {
+  const rig = await erpRig(t, { policy: { automatic: [] } })
+  await busyFor(rig, ['S-100', 'S-200', 'S-300'])
+  const { incidentId } = await rig.incidentOf('S-100')
+  const { planId, count } = await rig.call('incidents.prepare', { incidentId })
+  await rig.call('incidents.approve', { incidentId, planId, key: issueDemoKey(rig.service, planId).key, wait: false })
+  await rig.call('incidents.resolve', { incidentId, note: 'Entered by hand' })
+  await rig.run(30, 15)
+  while (['approved', 'applying'].includes(loadPlan(rig.service.ledger, planId).status)) await rig.run(2)
+  t.equal(count, 3)
+  t.match(loadPlan(rig.service.ledger, planId).status, /^(withdrawn|review)$/)
+  t.ok(heldAt(rig.warehouse).length <= 1, 'at most the one that was already on its way')
 })
 
 t.test('a message that somebody resent by hand is not resent again', async t => {
