@@ -50,11 +50,13 @@ const about = (risk: Risk, claim: string, truth: Truth, cited: Cited[], details:
 
 const numbers = (headers: Header[]): string => listed(headers.map(({ id }) => String(id)))
 
-/** A session may carry several messages to one target. Only those known to have another id are not copies of this one. */
+/** A session may carry several messages to one target. A resend under an id of its own may be an edited copy of this one. */
 function copiesTo (evidence: Evidence, { header, body }: Resend, end: string): Hop[] {
   const { id } = identityOf(body, evidence.intent.messageKinds)
   const hops = hopsTo(evidence, end)
-  return header.target !== end ? hops : hops.filter(hop => id === null || hop.id === null || hop.id === id || isResend(hop.header))
+  if (header.target !== end || id === null) return hops
+  const originals = isResend(header) ? [] : hops.filter(hop => !isResend(hop.header)).map(hop => hop.id)
+  return hops.filter(hop => hop.id === null || hop.id === id || (isResend(hop.header) && !originals.includes(hop.id)))
 }
 
 /** Whether the destination's own records show that this request left nothing there. A rejection may be that of an earlier copy. */
@@ -88,7 +90,9 @@ function copyChecks (evidence: Evidence, resend: Resend, end: string): ResendChe
   const twins = twinsTo(evidence, end)
   const at = (...levels: string[]): Header[] =>
     copies.filter(hop => levels.includes(levelOfHop(evidence, hop).level)).map(hop => hop.header)
-  const open = (header: Header): boolean => !clears(receipt, header)
+  // A receipt speaks of one id, and says nothing of a copy that went out under another.
+  const unasked = copies.filter(({ id }) => id !== null && id !== receipt?.id).map(hop => hop.header)
+  const open = (header: Header): boolean => unasked.includes(header) || !clears(receipt, header)
   // A destination may enter a message in its records some time after it has acknowledged it, so absence does not outrank that.
   const arrived = [
     ...at('acknowledged').filter(header => open(header) || receipt?.status === 'absent'),

@@ -48,6 +48,14 @@ t.test('after a timeout only a probe that shows absence clears it', async t => {
   t.equal(blind.held('A1'), 1)
 })
 
+t.test('a probe that lacks the old id does not clear a copy that went out under a new one', async t => {
+  const site = await openSite(t)
+  const lost = await site.lose('A1')
+  await site.carryOut(site.plan({ ...resend(lost), kind: 'edit-and-resend', patch: [{ field: 'MSH:10', value: 'A9' }] }), ['id-changed'])
+  t.same([site.held('A1'), site.held('A9')], [0, 1])
+  t.same(await risksOf(site, resend(lost)), ['duplicate', 'already-resent'])
+})
+
 t.test('each risk is named by the records that show it', async t => {
   const site = await openSite(t, { probe: false })
   t.same(await risksOf(site, resend(await site.send('D1'))), ['duplicate'])
