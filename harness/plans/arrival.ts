@@ -1,5 +1,6 @@
 import type { Evidence } from '../../production/model/evidence.ts'
 import type { Header, Receipt, Ref } from '../../production/model/records.ts'
+import { spanOf } from '../../production/read/session.ts'
 import { levelOfHop } from '../../verifier/delivery.ts'
 import { hopsOf, type Hop } from '../../verifier/hops.ts'
 import { isUnfinished } from '../../verifier/session.ts'
@@ -52,7 +53,7 @@ export async function arrivalAfter (production: Production, sessionId: number, h
   const levels = await Promise.all(hopsOf(evidence).filter(hop => requests.includes(hop.header)).map(async hop => {
     const own = hop.id === null || hop.receipt?.id === hop.id
       ? hop.receipt
-      : (await production.receipts([hop.item], hop.id, signal)).rows[0]
+      : (await production.receipts([hop.item], hop.id, signal, spanOf([hop.header], evidence.gatheredAt))).rows[0]
     return levelOf(evidence, hop, own)
   }))
   const least = levels.toSorted((a, b) => DELIVERIES.indexOf(a.level) - DELIVERIES.indexOf(b.level))[0]

@@ -1,7 +1,7 @@
 import { noIntent, type Evidence, type Scope } from '../../production/model/evidence.ts'
 import type { Header, Read } from '../../production/model/records.ts'
 import { distinct, readOf } from '../../production/read/reads.ts'
-import { readSessionHeaders, readSessionRows, withRetention } from '../../production/read/session.ts'
+import { readSessionHeaders, readSessionRows, spanOf, withRetention } from '../../production/read/session.ts'
 import { deliveryOf } from '../../verifier/delivery.ts'
 import { hopsOf } from '../../verifier/hops.ts'
 import { sessionOf } from '../../verifier/session.ts'
@@ -38,7 +38,8 @@ export async function readTraceEvidence (production: Production, scope: Scope, s
     oldest
   }
   const ids = new Map(hopsOf(evidence).map(({ item, id }) => [item, id]))
-  const asked = await Promise.all([...ids].flatMap(([item, id]) => id === null ? [] : [production.receipts([item], id, signal)]))
+  const sent = spanOf(headers.rows, gatheredAt)
+  const asked = await Promise.all([...ids].flatMap(([item, id]) => id === null ? [] : [production.receipts([item], id, signal, sent)]))
   return { ...evidence, receipts: readOf(asked.flatMap(read => read.rows), asked.find(read => read.gap)?.gap) }
 }
 
