@@ -19,7 +19,10 @@ export function guarded (resend: Advice['resend'], { item }: Subject, evidence: 
   if (resent) return { safe: 'no', why: `It has been resent already, as message ${resent.id}.` }
   const later = namesakes(evidence).filter(other => other.id > (inbound?.id ?? 0))
     .flatMap(other => requestsOf(evidence, other)).find(header => targets.includes(header.target) && header.status === 'completed')
-  if (later === undefined) return resend
+  if (later === undefined) {
+    const unread = 'Later messages for the same patient or order could not all be read: a plan looks further before it resends.'
+    return evidence.related.headers.gap === 'cut' ? { ...resend, why: `${resend.why} ${unread}` } : resend
+  }
   return {
     safe: 'ask-destination',
     why: `${resend.why} But a later message for the same patient or order (${later.id}) has gone through, and this older one could undo it.`

@@ -51,7 +51,10 @@ export function propose (evidence: Evidence, { kind, item }: Pick<Incident, 'kin
     if (kind === 'suspended') return escalate('A person or a reply action suspended it, so it is not retried by itself.')
     const unanswerable = advice.resend.safe === 'ask-destination' && hop.receipt === undefined
     if (unanswerable) return escalate(`${advice.resend.why} ${item} has no probe, so ask its destination before resending.`)
-    return { ...base, action: 'retry', reason: `${advice.happened} The message itself was not refused, so it can go again unchanged.` }
+    const outlook = advice.resend.safe === 'ask-destination'
+      ? advice.resend.why
+      : 'The message itself was not refused, so it needs no change. Whether a resend is safe is checked just before it.'
+    return { ...base, action: 'retry', reason: `${advice.happened} ${outlook}` }
   }
   if (first.cause !== 'content_refused' || !refused || !hop.answer || !hop.body) return escalate()
   const repairs = repairsFor(hop.body, replyOf(hop.answer.error), policy)
