@@ -8,7 +8,7 @@ export const itemSubject = z.strictObject({ item: part })
 export const noSubject = z.strictObject({})
 export type ItemSubject = z.infer<typeof itemSubject>
 
-export const proposalSchema = z.discriminatedUnion('kind', [
+const proposalSchema = z.discriminatedUnion('kind', [
   z.strictObject({ kind: z.literal('edit-rule'), rule: part, from: z.string().max(2000), to: z.string().max(2000) }),
   z.strictObject({ kind: z.literal('change-setting'), item: part, setting: part, to: z.string().max(2000) }),
   z.strictObject({ kind: z.literal('review') }),

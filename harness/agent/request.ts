@@ -51,7 +51,7 @@ export function fitsWindow (request: ModelRequest, model: Model, limits: Limits)
   return characters <= charactersThatFit(model, limits, request.outputTokensMax)
 }
 
-export function charactersThatFit (model: Model, limits: Limits, outputTokensMax = OUTPUT_TOKENS): number {
+function charactersThatFit (model: Model, limits: Limits, outputTokensMax = OUTPUT_TOKENS): number {
   return Math.min(limits.inputCharacters, Math.floor((model.windowTokens - outputTokensMax) * CHARACTERS_PER_TOKEN))
 }
 

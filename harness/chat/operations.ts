@@ -23,7 +23,7 @@ export interface ListedAgent {
   handoffs: string[]
 }
 
-export const TEXT_CHARACTERS_MAX = 100_000
+const TEXT_CHARACTERS_MAX = 100_000
 
 const STOP_WAIT_MS = 10_000
 const STOP_POLL_MS = 50

@@ -46,7 +46,7 @@ export const kb = defineTool({
 })
 
 /** A proposal is never offered. An accepted skill takes the place of a shipped one of its name. */
-export function offeredSkills (ledger: Ledger): SkillFile[] {
+function offeredSkills (ledger: Ledger): SkillFile[] {
   const accepted = listRevisions(ledger).filter(({ status }) => status === 'accepted').map(({ file }) => file)
   return [...new Map([...findSkillFolders(SKILLS_FOLDER).map(readSkillFolder), ...accepted].map(each => [each.name, each])).values()]
 }

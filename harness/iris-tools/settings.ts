@@ -1,6 +1,6 @@
 import { z } from 'zod'
 
-export const CATEGORIES = ['incidents', 'productions', 'plan', 'docs', 'search', 'query', 'edit', 'compile', 'test'] as const
+const CATEGORIES = ['incidents', 'productions', 'plan', 'docs', 'search', 'query', 'edit', 'compile', 'test'] as const
 export type Category = typeof CATEGORIES[number]
 
 /** What an outside assistant may do on one connection. */

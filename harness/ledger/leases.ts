@@ -73,7 +73,7 @@ export function abortWhen (isRequested: () => boolean, controller: AbortControll
   }, STOP_POLL_MS)
 }
 
-export function isAlive (pid: number): boolean {
+function isAlive (pid: number): boolean {
   try {
     return process.kill(pid, 0)
   } catch (error) {

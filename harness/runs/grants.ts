@@ -74,7 +74,7 @@ export function revokeGrant (ledger: Ledger, grantId: string, actor: string): Gr
 export const listGrants = (ledger: Ledger, session?: number): Grant[] =>
   ledger.all<Grant>(`${GRANTS} WHERE session = coalesce(?, session) ORDER BY rowid DESC`, timeOf(ledger.clock), session ?? null)
 
-export function loadGrant (ledger: Ledger, grantId: string): Grant {
+function loadGrant (ledger: Ledger, grantId: string): Grant {
   const grant = ledger.get<Grant>(`${GRANTS} WHERE grantId = ?`, timeOf(ledger.clock), grantId)
   if (!grant) throw new Refusal('not_found', 'There is no grant with that id. "isaiah grant list" shows them.')
   return grant

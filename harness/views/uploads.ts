@@ -25,7 +25,7 @@ export const uploadPath = z.string().max(1000).refine(
   'Give a relative path, at most 8 deep, with no control character and none of \\ : * ? " < > |'
 )
 
-export const directoryOf = ({ home }: Service, { uploadId }: Upload): string => join(home, 'uploads', uploadId)
+const directoryOf = ({ home }: Service, { uploadId }: Upload): string => join(home, 'uploads', uploadId)
 
 /** The sizes are declared first, so that a folder past a limit is refused before any of it is sent. */
 export function beginUpload (service: Service, by: string, declared: Pick<Upload, 'kind' | 'files' | 'bytes'>): Upload {

@@ -52,7 +52,7 @@ export async function primarySettings (settings: ServerSettings, mirrors: string
   }
 }
 
-export const isBackup = async (atelier: Member['atelier']): Promise<boolean> =>
+const isBackup = async (atelier: Member['atelier']): Promise<boolean> =>
   stateOf(await atelier.query(PRODUCTION_STATUS.sql), undefined) === 'backup'
 
 const membersOf = (settings: ServerSettings, mirrors: string[]): Member[] =>

@@ -9,7 +9,7 @@ import type { HeaderQuery, LogQuery, MentionQuery, Page, RequestQuery, RuleLogQu
 export const LIST_MAX = 128
 export const STREAM_CHARACTERS_MAX = 1_000_000
 export const LOOKUP_ENTRIES_MAX = 200_000
-export const QUEUE_HEAD_MAX = 20
+const QUEUE_HEAD_MAX = 20
 
 /** Ids and times are only nearly in step, so the ids that bound a window are widened by both of these. */
 const SKEW_MS = 2000

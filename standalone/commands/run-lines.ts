@@ -65,7 +65,7 @@ function footer ({ runId, connection, origin, scope, investigator, model, usage 
   return `${runId}: ${scope.sessionId === null ? 'no session' : `session ${scope.sessionId}`} of ${where}, investigated by ${by}.`
 }
 
-export function checkLines ({ outcome, claim, detail, evidence }: Check): string[] {
+function checkLines ({ outcome, claim, detail, evidence }: Check): string[] {
   const refs = evidence.length > 0 ? ` [${evidence.slice(0, 4).join(', ')}]` : ''
   return [`  ${MARKS[outcome]} ${claim}${refs}`, ...detail && outcome !== 'holds' ? [`          ${detail}`] : []]
 }

@@ -1,7 +1,7 @@
 import t from 'tap'
 import { isaiah, temporaryHome } from '../support/home.ts'
 
-t.test('the small model adds on the Python server, with its skills and its helpers', async t => {
+t.test('the small model adds on the Python server, with its skills and its sub-agents', async t => {
   const { code, json } = await isaiah(temporaryHome(), ['ask', '--model', 'isaiah-small', '--agent', 'arithmetic', '--example', '--json'])
   t.equal(code, 0, json.error?.message)
   const sum = json.toolCalls.find(call => call.name === 'add_numbers')

@@ -2,7 +2,7 @@ import t from 'tap'
 import { compileRule } from '../../production/model/rules/compile.ts'
 import { literalsOf, replaceLiteral, replaceLiteralInSource } from '../../production/model/rules/edit.ts'
 import { compileRouter } from '../../production/model/rules/router.ts'
-import { parseReason, parseReturnValue } from '../../production/model/rules/rule-log.ts'
+import { parseReturnValue } from '../../production/model/rules/rule-log.ts'
 import type { RoutedMessage } from '../../production/model/rules/types.ts'
 import {
   assign, constraint, defined, hl7, item, OPERATION, order, otherwise, productionClass, RETURN, ROUTER, rule, ruleClass, ruleClassOf,
@@ -27,7 +27,6 @@ t.test('a match goes on, a return stops, and the log is written as IRIS writes i
   t.hasStrict(result, { reason: 'rule#2(a, (b)):when#2,rule#4:otherwise', returnValue: 'send:A,B:T1,T2;send:A:', certain: true })
   t.strictSame(result.targets, ['A', 'B'])
   t.strictSame(parseReturnValue(result.returnValue), result.sends)
-  t.strictSame(parseReason(result.reason), [{ rule: 2, name: 'a, (b)', clause: 2 }, { rule: 4, name: '', clause: 'otherwise' }])
   t.strictSame(result.trace[2]!.constraints, [{ name: 'docName', wanted: 'ADT_A01', value: 'ORU_R01', holds: false }])
 })
 

@@ -1,5 +1,5 @@
 /** An `error` will misroute or lose a message, a `warning` very likely is not what was meant, a `note` limits what can be told. */
-export const SEVERITIES = {
+const SEVERITIES = {
   unreadable: 'error',
   bad_expression: 'error',
   bad_dates: 'error',
