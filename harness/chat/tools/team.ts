@@ -10,6 +10,7 @@ import { ourTool, type ChatTool } from './tool.ts'
 export type Delegate = (agent: Agent, task: string) => Promise<StoredEntry & { text: string }>
 
 const DEPTH_MAX = 2
+const BRIEF = 'Answer in two sentences, unless the task needs more.'
 
 const task = z.string().min(1).max(4000)
 
@@ -65,7 +66,7 @@ const specialist = ({ agent }: Thread, delegate: Delegate): ChatTool => ourTool(
   async run ({ role, task }) {
     const alone = { tasks: [], example: [], tools: [], skills: [], subAgents: [], handoffs: [], specialists: false, checkFigures: false }
     // The role goes with the task, since a model's words may not enter a system prompt: that is never masked.
-    const made = { ...alone, name: 'specialist', description: '', role: 'a specialist', steps: agent.steps, instructions: 'Be brief.' }
+    const made = { ...alone, name: 'specialist', description: '', role: 'a specialist', steps: agent.steps, instructions: BRIEF }
     return resultOf(await delegate(made, `Your role: ${role}\n${task}`))
   }
 })
