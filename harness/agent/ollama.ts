@@ -1,6 +1,7 @@
 import { Ollama, type ChatRequest, type Message as OllamaMessage, type Tool } from 'ollama'
 import { messageOf } from '../refusal.ts'
 import { ModelFault, type Message, type Model, type ModelRequest, type Reply } from './model.ts'
+import { patientFetch } from './patient-fetch.ts'
 import type { ModelSettings } from './settings.ts'
 
 const DESCRIBE_TIMEOUT_MS = 20_000
@@ -14,7 +15,16 @@ export const ollamaHost = (settings: ModelSettings): string => process.env.OLLAM
 
 /** The client's own `abort()` does nothing until headers arrive, so each request gets a `fetch` that carries its signal. */
 export function ollamaClient (settings: ModelSettings, signal: AbortSignal): Ollama {
-  return new Ollama({ host: ollamaHost(settings), fetch: (input, init) => fetch(input, { ...init, signal, redirect: 'error' }) })
+  return new Ollama({
+    host: ollamaHost(settings),
+    async fetch (input, init) {
+      const response = await patientFetch(input, { ...init, signal })
+      if (response.ok || response.headers.get('content-type')?.includes('application/json')) return response
+      // On an error that is not JSON, such as a proxy's, the client writes to standard output, which carries --json and MCP.
+      await response.body?.cancel()
+      throw new Error(`HTTP ${response.status}`)
+    }
+  })
 }
 
 export async function ollamaModel (settings: ModelSettings, name: string): Promise<Model> {

@@ -2,6 +2,7 @@ import { z } from 'zod'
 import { InputError } from '../../production/model/input-error.ts'
 import { messageOf } from '../refusal.ts'
 import { ModelFault, type Message, type Model, type ModelRequest, type Reply } from './model.ts'
+import { patientFetch } from './patient-fetch.ts'
 import type { ModelSettings } from './settings.ts'
 
 const completion = z.object({
@@ -30,7 +31,7 @@ export function openAiModel (settings: ModelSettings, name: string): Model {
     windowTokens: settings.windowTokens,
     async reply (request, signal) {
       try {
-        const response = await fetch(url, { method: 'POST', headers, body: JSON.stringify(bodyOf(name, request)), signal, redirect: 'error' })
+        const response = await patientFetch(url, { method: 'POST', headers, body: JSON.stringify(bodyOf(name, request)), signal })
         if (response.ok) return replyOf(await response.json(), request)
         // The error's text may repeat the prompt, so it is only looked at.
         if (response.status === 400 && /context|too long/i.test(await response.text())) {

@@ -2,6 +2,7 @@ import { once } from 'node:events'
 import { createServer } from 'node:http'
 import { json } from 'node:stream/consumers'
 import t from 'tap'
+import { Agent, getGlobalDispatcher, setGlobalDispatcher } from 'undici'
 import { openModel } from '../../harness/agent/models.ts'
 import { modelSettings } from '../../harness/agent/settings.ts'
 
@@ -52,6 +53,29 @@ t.test('Ollama\'s ways of half answering', async t => {
   t.match(await reply(send => send({ message: { content: 'aaaa' }, done: false })), { cut: true })
   t.match(await reply(send => send({ message: { content: '{"fin' }, done: true, done_reason: 'length' })), { cut: true })
   t.match(await reply(send => send({ error: 'error parsing tool call: raw=x' }, 500)), { cut: true })
+})
+
+t.test('a proxy\'s error page is neither printed nor repeated', async t => {
+  const printed = t.capture(console, 'log')
+  const { open } = await provider(t, (_send, response) => response.writeHead(502, { 'content-type': 'text/html' }).end('<h1>Bad</h1>'))
+  await t.rejects((await open()).reply(request, never), { code: 'model_unavailable', message: /\(HTTP 502\)/ })
+  t.same(printed(), [])
+})
+
+t.test('a silent model is waited for after plain fetch has given up', async t => {
+  const usual = getGlobalDispatcher()
+  t.teardown(() => setGlobalDispatcher(usual))
+  const asked = Promise.withResolvers()
+  const model = await (await provider(t, asked.resolve)).open()
+  const silent = createServer().listen(0, '127.0.0.1')
+  await once(silent, 'listening')
+  t.teardown(() => silent.close().closeAllConnections())
+  setGlobalDispatcher(new Agent({ headersTimeout: 1 }))
+  const replying = model.reply(request, never)
+  const send = await asked.promise
+  await t.rejects(fetch(`http://127.0.0.1:${silent.address().port}`), { cause: { code: 'UND_ERR_HEADERS_TIMEOUT' } })
+  send({ message: { content: 'Hi' }, done: true })
+  t.match(await replying, { text: 'Hi' })
 })
 
 t.test('cancelling closes a request that has had no headers yet', async t => {
