@@ -31,7 +31,8 @@ export class Ledger {
       closeSync(openSync(file, 'a', 0o600))
       this.db = new DatabaseSync(file, { timeout: BUSY_TIMEOUT_MS })
       this.#useWriteAheadLog()
-      this.db.exec('PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON')
+      // On macOS only `fullfsync` takes a write past the disk's own cache. Elsewhere it does nothing.
+      this.db.exec('PRAGMA synchronous = NORMAL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON')
       this.#migrate(schemas)
     } catch (cause) {
       if (cause instanceof LedgerFault) throw cause
