@@ -2,7 +2,7 @@ import type { Evidence } from '../production/model/evidence.ts'
 import type { Ref } from '../production/model/records.ts'
 import { quote } from '../production/model/sensitive.ts'
 import { describeAnswer, mayHaveLanded } from './answer.ts'
-import { hopsOf, hopsTo, receiptOf, recordsOfHop, type Hop } from './hops.ts'
+import { hopsOf, hopsTo, messagesIn, receiptOf, recordsOfHop, type Hop } from './hops.ts'
 import { meaningOfCompleted } from './reply-settings.ts'
 import { sessionOf } from './session.ts'
 import { distinct } from './truth.ts'
@@ -24,11 +24,17 @@ export function deliveryOf (evidence: Evidence): { level: Delivery, targets: Tar
 }
 
 function levelAt (evidence: Evidence, target: string): Level {
-  const receipt = receiptOf(evidence, target)
+  const levels = messagesIn(hopsTo(evidence, target)).map(hops => levelOfMessage(evidence, target, hops))
+  const least = levels.reduce((a, b) => DELIVERIES.indexOf(b.level) < DELIVERIES.indexOf(a.level) ? b : a)
+  return levels.length === 1 ? least : { ...least, why: `${levels.length} messages went to it, and this is of the one that got least far. ${least.why}` }
+}
+
+function levelOfMessage (evidence: Evidence, target: string, hops: Hop[]): Level {
+  const receipt = hops[0] ? hops[0].receipt : receiptOf(evidence, target)
   const whose = receipt?.via === 'person' ? `By the word of ${quote(receipt.by ?? '')}, the destination` : 'By its own records, the destination'
   if (receipt?.status === 'held') return { level: 'received', why: `${whose} holds it.`, evidence: [receipt.ref] }
   if (receipt?.status === 'rejected') return { level: 'refused', why: `${whose} rejected it.`, evidence: [receipt.ref] }
-  const levels = hopsTo(evidence, target).map(hop => levelOfHop(evidence, hop))
+  const levels = hops.map(hop => levelOfHop(evidence, hop))
   const best = levels.toSorted((a, b) => DELIVERIES.indexOf(b.level) - DELIVERIES.indexOf(a.level))[0] ?? withoutHop(evidence, target)
   if (receipt?.status !== 'absent') return best
   return { ...best, why: `${best.why} ${whose} does not hold it.`, evidence: [...best.evidence, receipt.ref] }

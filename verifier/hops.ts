@@ -6,7 +6,7 @@ import { findItem, hostType } from '../production/model/settings.ts'
 import { answerOf, isTrouble, type Answer, type Logged } from './answer.ts'
 import { memoised } from './memo.ts'
 import { triedAgain } from './reply-settings.ts'
-import { bodyOf, logsOf, requestInHand, responseTo, sessionOf } from './session.ts'
+import { bodyOf, isResend, logsOf, requestInHand, responseTo, sessionOf } from './session.ts'
 
 /** One request to an operation, and what came of it. */
 export interface Hop {
@@ -24,13 +24,28 @@ export interface Hop {
   receipt: Receipt | undefined
 }
 
-export const hopsOf = memoised((evidence: Evidence): Hop[] =>
-  sessionOf(evidence).requests.filter(header => toOperation(evidence, header)).map(header => hopOf(evidence, header)))
+export const hopsOf = memoised((evidence: Evidence): Hop[] => {
+  const hops = sessionOf(evidence).requests.filter(header => toOperation(evidence, header)).map(header => hopOf(evidence, header))
+  const batched = new Set([...Map.groupBy(hops, hop => hop.item)].filter(([, own]) => messagesIn(own).length > 1).map(([item]) => item))
+  const ownReceipt = ({ item, id }: Hop) => evidence.receipts.rows.findLast(receipt => receipt.target === item && receipt.id === id)
+  return hops.map(hop => batched.has(hop.item) ? { ...hop, receipt: ownReceipt(hop) } : hop)
+})
+
+/** One operation's hops, by the message that they carry. A session may split into several, and a receipt speaks for only one. */
+export function messagesIn (hops: Hop[]): Hop[][] {
+  const messages = Map.groupBy(hops, hop => hop.id)
+  return new Set(hops.filter(hop => !isResend(hop.header)).map(hop => hop.id)).size > 1 ? [...messages.values()] : [hops]
+}
 
 export const hopsTo = (evidence: Evidence, item: string): Hop[] => hopsOf(evidence).filter(hop => hop.item === item)
 
 export const receiptOf = ({ receipts }: Evidence, target: string): Receipt | undefined =>
   receipts.rows.findLast(receipt => receipt.target === target)
+
+/** What a target's destination says of each message that was sent to it, or meant for it. */
+export function receiptsOf (evidence: Evidence, target: string): Array<Receipt | undefined> {
+  return messagesIn(hopsTo(evidence, target)).map(([hop]) => hop ? hop.receipt : receiptOf(evidence, target))
+}
 
 /** The records of a hop that a finding about it may cite. */
 export const recordsOfHop = (hop: Hop): Ref[] =>

@@ -1,7 +1,7 @@
 import type { Evidence } from '../production/model/evidence.ts'
 import { identityOf } from '../production/model/identity.ts'
 import type { Header } from '../production/model/records.ts'
-import { receiptOf } from './hops.ts'
+import { receiptsOf } from './hops.ts'
 import { bodyOf, isResend, isUnfinished, relatedInbound, sessionOf } from './session.ts'
 import type { Advice, Subject } from './types.ts'
 
@@ -11,7 +11,8 @@ export function guarded (resend: Advice['resend'], { item }: Subject, evidence: 
   const { requests, missed, inbound } = sessionOf(evidence)
   const atOperation = requests.some(header => header.target === item && header.targetType === 'operation')
   const targets = atOperation && item !== undefined ? [item] : missed
-  if (targets.length > 0 && targets.every(target => receiptOf(evidence, target)?.status === 'held')) {
+  const receipts = targets.flatMap(target => receiptsOf(evidence, target))
+  if (targets.length > 0 && receipts.every(receipt => receipt?.status === 'held')) {
     return { safe: 'no', why: 'The destination holds it. A resend would make a duplicate.' }
   }
   const resent = requests.find(header => isResend(header) && (header.status === 'completed' || isUnfinished(header)) &&

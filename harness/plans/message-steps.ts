@@ -187,7 +187,7 @@ async function endsOf (production: Production, evidence: Evidence, header: Heade
   return follow(target, header.source, [])
 }
 
-/** Gathering asks each destination about the last message that the session sent there, and asks none that it sent nothing. */
+/** The checks read the last receipt of each destination, which may be about another message of the session, or missing. */
 async function withReceipts (
   production: Production, evidence: Evidence, ends: string[],
   { id, sentTo, signal }: { id: string | null, sentTo: string, signal?: AbortSignal }

@@ -9,7 +9,7 @@ import { withSignal } from './cancellation.ts'
 import { shifted } from './cells.ts'
 import { findMessages } from './find.ts'
 import { readNearby, readTroubleIn } from './nearby.ts'
-import { distinct, merged, readOf } from './reads.ts'
+import { distinct, fewAtOnce, merged, readOf } from './reads.ts'
 import { kindsFor, readRelated } from './related.ts'
 import { isUnfinished, readSessionHeaders, readSessionRows, spanOf, withRetention } from './session.ts'
 import type { Receipts, Source } from './source.ts'
@@ -28,6 +28,7 @@ export interface GatherOptions {
 type Gathered = Omit<Evidence, 'version' | 'origin' | 'scope' | 'intent'>
 
 const READING_GAP_MS = 2000
+const IDS_ASKED_MAX = 100
 const DESTINATION_TYPES = ['operation', 'unknown']
 
 /** Reads all that a scope may see. The work is bounded by the session and fixed caps, whatever the size of the history. */
@@ -126,20 +127,20 @@ function namesDefinitions (definitions: Definitions, name: string): boolean {
   return item !== undefined && hostType(item) !== 'operation'
 }
 
-/** A transformation may give a message a new id, so each destination is asked about the id that was sent to it. */
+/** A transformation may give a message a new id, or split it, so each destination is asked about every id that was sent to it. */
 async function askDestinations (
   { receipts, signal }: GatherOptions, headers: Header[], missed: string[], idOf: (header: Header) => string | null,
   inboundId: string | null, during: Window
 ): Promise<Read<Receipt>> {
   if (!receipts) return { rows: [] }
   const sent = headers.filter(header => header.type === 'request' && DESTINATION_TYPES.includes(header.targetType))
-  const ids = new Map([
-    ...missed.map(target => [target, inboundId] as const), ...sent.map(header => [header.target, idOf(header) ?? inboundId] as const)
-  ])
-  const targetsById = Map.groupBy(ids.keys(), target => ids.get(target) ?? null)
-  const reads = await Promise.all([...targetsById].map(async ([id, targets]) =>
-    id === null ? readOf<Receipt>([], 'unavailable') : await receipts(targets, id, signal, during)))
-  return readOf(reads.flatMap(read => read.rows), reads.find(read => read.gap)?.gap)
+  const questions = [...Map.groupBy([
+    ...missed.map(target => ({ target, id: inboundId })), ...sent.map(header => ({ target: header.target, id: idOf(header) ?? inboundId }))
+  ], ({ id }) => id)]
+  const reads = await fewAtOnce(questions.slice(-IDS_ASKED_MAX), async ([id, asked]) =>
+    id === null ? readOf<Receipt>([], 'unavailable') : await receipts(distinct(asked.map(({ target }) => target)), id, signal, during))
+  const gap = reads.find(read => read.gap)?.gap ?? (questions.length > IDS_ASKED_MAX ? 'cut' : undefined)
+  return readOf(reads.flatMap(read => read.rows), gap)
 }
 
 /** A mirror's backup may be behind its primary, so nothing that it lacks is known to be absent. */

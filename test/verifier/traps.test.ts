@@ -17,6 +17,19 @@ t.test('a copy that arrived is not delivery, when an expectation cannot be evalu
   t.match(deliveryOf(evidence), { level: 'unknown', targets: [{ target: 'Lab', level: 'received' }] })
 })
 
+t.test('of several messages to one target, a receipt speaks only for its own', async t => {
+  const batch = (first?: 'held' | 'absent') => {
+    const story = new Story().toLab().body('2', admission().replace('MSG1', 'MSG2')).request('Router', 'Lab', { bodyId: '2' })
+    if (first) story.receipt(first, Number(first === 'held'))
+    const second = { ref: 'receipt:Lab:MSG2', target: 'Lab', id: 'MSG2', status: 'held', copies: 1, time: null, via: 'http', text: '' } as const
+    story.evidence.receipts.rows.push(second)
+    return [deliveryOf(story.evidence).level, story.holding()]
+  }
+  t.strictSame(batch('absent'), ['recorded-hop-only', []])
+  t.strictSame(batch(), ['recorded-hop-only', []])
+  t.strictSame(batch('held'), ['received', ['no_fault']])
+})
+
 t.test('Completed is not delivery', async t => {
   const story = new Story().toLab()
   t.strictSame(story.holding(), [])

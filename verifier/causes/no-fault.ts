@@ -3,11 +3,11 @@ import { mayHaveLanded } from '../answer.ts'
 import { deliveryOf, type TargetDelivery } from '../delivery.ts'
 import { FAULTS } from '../faults.ts'
 import { noSubject } from '../finding.ts'
-import { hopsOf, hopsTo, receiptOf } from '../hops.ts'
+import { hopsOf, hopsTo, messagesIn, receiptsOf } from '../hops.ts'
 import { intentCheck } from '../intent.ts'
 import { sessionOf } from '../session.ts'
 import { excluding, trialsOf } from '../trial.ts'
-import { check } from '../truth.ts'
+import { all, check } from '../truth.ts'
 import type { Cause, Check, Subject } from '../types.ts'
 
 export const noFault: Cause = {
@@ -49,16 +49,19 @@ export const noFault: Cause = {
 
 function arrivedOnce (evidence: Evidence, { target, level, why, evidence: cited }: TargetDelivery): Check {
   const claim = `${target} acknowledged or holds the message, once.`
-  const receipt = receiptOf(evidence, target)
-  if (level === 'not-sent' || level === 'refused' || receipt?.status === 'absent') return check(claim, false, cited, { fails: why })
+  const absent = receiptsOf(evidence, target).some(receipt => receipt?.status === 'absent')
+  if (level === 'not-sent' || level === 'refused' || absent) return check(claim, false, cited, { fails: why })
   if (level !== 'acknowledged' && level !== 'received') {
     return check(claim, null, cited, { unknown: `${why} A receipt from its destination, or ArchiveIO on ${target}, would settle it.` })
   }
   const hops = hopsTo(evidence, target)
   if (hops.length === 0) return check(claim, false, cited, { fails: `This session made no request to ${target}.` })
-  const repeated = hops.length > 1 || hops.some(hop => hop.tries.some(mayHaveLanded))
-  const once = typeof receipt?.copies === 'number' ? receipt.copies === 1 : !repeated || null
+  const once = all(messagesIn(hops).map(sent => {
+    const copies = sent[0]?.receipt?.copies
+    return typeof copies === 'number' ? copies === 1 : !(sent.length > 1 || sent.some(hop => hop.tries.some(mayHaveLanded))) || null
+  }))
   return check(claim, once, [...cited, ...hops.map(hop => hop.header)], {
-    fails: `The destination holds ${receipt?.copies} copies.`, unknown: 'It was written out more than once. A count of the copies at the destination would settle it.'
+    fails: `The destination holds ${Math.max(...hops.map(hop => hop.receipt?.copies ?? 0))} copies.`,
+    unknown: 'It was written out more than once. A count of the copies at the destination would settle it.'
   })
 }
