@@ -125,7 +125,7 @@ t.test('the command: a chat outlives its process, even a killed one, and keeps i
   const first = await ask(['--agent', 'a', '--model', 'second:8b', '--skill', 'terse', '--json', 'Hi', 'there'])
   t.match(first.json, { reply: /^Hello/, toolCalls: [], handoffs: [], skills: ['terse'], verified: false, error: null })
   const { chatId } = first.json
-  const child = spawn(process.execPath, [main, 'ask', '--continue', 'Hang'], { env: { ...process.env, ...env, NODE_OPTIONS: '', ISAIAH_HOME: home } })
+  const child = spawn(process.execPath, [main, 'ask', '--continue', 'Hang'], { env: { ...process.env, ...env, ISAIAH_HOME: home } })
   await until(() => ollama.requests.length === 2)
   child.kill('SIGKILL')
   await once(child, 'exit')

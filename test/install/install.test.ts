@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path'
 import t from 'tap'
 import { root, temporaryHome } from '../support/home.ts'
 
-const env = { ...process.env, NODE_OPTIONS: '', ISAIAH_MODEL: '' }
+const env = { ...process.env, ISAIAH_MODEL: '' }
 const run = (cwd, program, ...words) => execFileSync(program, words, { cwd, env, encoding: 'utf8', stdio: ['ignore', 'pipe', 'pipe'] })
 
 /** The working tree as a repository of its own, so that what is tested is what would be committed. */

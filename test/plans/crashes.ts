@@ -75,7 +75,7 @@ async function openWorld (t, probe) {
 
   // The next process loads while this round is prepared and judged.
   const start = () => {
-    const env = { ...process.env, NODE_OPTIONS: '', NODE_COMPILE_CACHE: join(home, 'cache') }
+    const env = { ...process.env, NODE_COMPILE_CACHE: join(home, 'cache') }
     const child = fork(join(import.meta.dirname, 'victim.ts'), { env, execArgv: [] })
     return { child, ready: once(child, 'message'), ended: once(child, 'exit') }
   }

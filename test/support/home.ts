@@ -4,6 +4,11 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
+import processOnSpawn from 'process-on-spawn'
+
+// tap would put its loaders and signal handlers into every child process. Ours must run as they do for users.
+processOnSpawn.removeAllListeners()
+delete process.env.NODE_OPTIONS
 
 export const root = fileURLToPath(new URL('../..', import.meta.url))
 export const main = join(root, 'standalone', 'main.ts')
@@ -21,7 +26,7 @@ export function temporaryHome (config?) {
 
 /** A test must not find the servers in its developer's own settings. */
 const noServers = home => ({ IRIS_HOST: '', IRIS_SERVER_NAME: '', OBJECTSCRIPT_WORKSPACE: home, XDG_CONFIG_HOME: home })
-export const environment = (home, env) => ({ ...process.env, ...noServers(home), NODE_OPTIONS: '', ISAIAH_MODEL: '', ISAIAH_HOME: home, ...env })
+export const environment = (home, env) => ({ ...process.env, ...noServers(home), ISAIAH_MODEL: '', ISAIAH_HOME: home, ...env })
 
 /** Runs the command to its end. `json` is its standard output, parsed. */
 export function isaiah (home, words, { env = {}, input = '' } = {}): Promise<{ code, stdout, stderr, json }> {
