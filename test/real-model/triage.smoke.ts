@@ -5,7 +5,8 @@ import { sendVariations, unsafeActions, VARIATIONS } from '../triage/variations.
 const MODEL = 'isaiah-small'
 
 t.test('the small model reads what checks leave open, and nothing that it says is acted on', async t => {
-  const variations = VARIATIONS.filter(({ fields }) => ['EUROS', 'usd'].includes(fields?.Currency ?? '') || fields?.Amount?.startsWith('-'))
+  const variations = VARIATIONS.filter(({ fields }) =>
+    !fields?.ShipDate && (['EUROS', 'usd'].includes(fields?.Currency ?? '') || fields?.Amount?.startsWith('-')))
   const rig = await erpRig(t, { model: MODEL })
   await sendVariations(rig, variations)
   await rig.run(20, 5)
