@@ -2,7 +2,7 @@ import type { Evidence } from '../production/model/evidence.ts'
 import type { Ref } from '../production/model/records.ts'
 import { quote } from '../production/model/sensitive.ts'
 import { describeAnswer, mayHaveLanded } from './answer.ts'
-import { hopsOf, hopsTo, messagesIn, receiptOf, recordsOfHop, type Hop } from './hops.ts'
+import { hopsOf, hopsTo, messagesIn, receiptOfMessage, recordsOfHop, type Hop } from './hops.ts'
 import { meaningOfCompleted } from './reply-settings.ts'
 import { sessionOf } from './session.ts'
 import { distinct } from './truth.ts'
@@ -30,7 +30,7 @@ function levelAt (evidence: Evidence, target: string): Level {
 }
 
 function levelOfMessage (evidence: Evidence, target: string, hops: Hop[]): Level {
-  const receipt = hops[0] ? hops[0].receipt : receiptOf(evidence, target)
+  const receipt = receiptOfMessage(evidence, target, hops)
   const whose = receipt?.via === 'person' ? `By the word of ${quote(receipt.by ?? '')}, the destination` : 'By its own records, the destination'
   if (receipt?.status === 'held') return { level: 'received', why: `${whose} holds it.`, evidence: [receipt.ref] }
   if (receipt?.status === 'rejected') return { level: 'refused', why: `${whose} rejected it.`, evidence: [receipt.ref] }

@@ -42,10 +42,12 @@ export const hopsTo = (evidence: Evidence, item: string): Hop[] => hopsOf(eviden
 export const receiptOf = ({ receipts }: Evidence, target: string): Receipt | undefined =>
   receipts.rows.findLast(receipt => receipt.target === target)
 
-/** What a target's destination says of each message that was sent to it, or meant for it. */
-export function receiptsOf (evidence: Evidence, target: string): Array<Receipt | undefined> {
-  return messagesIn(hopsTo(evidence, target)).map(([hop]) => hop ? hop.receipt : receiptOf(evidence, target))
-}
+/** What a target's destination says of the one message that these hops carried or, with none, that was meant for it. */
+export const receiptOfMessage = (evidence: Evidence, target: string, [hop]: Hop[]): Receipt | undefined =>
+  hop ? hop.receipt : receiptOf(evidence, target)
+
+export const receiptsOf = (evidence: Evidence, target: string): Array<Receipt | undefined> =>
+  messagesIn(hopsTo(evidence, target)).map(hops => receiptOfMessage(evidence, target, hops))
 
 /** The records of a hop that a finding about it may cite. */
 export const recordsOfHop = (hop: Hop): Ref[] =>
