@@ -5,6 +5,14 @@ import { receiptsOf } from './hops.ts'
 import { bodyOf, isResend, isUnfinished, relatedInbound, sessionOf } from './session.ts'
 import type { Advice, Subject } from './types.ts'
 
+export const RESEND_WORDS: Record<Advice['resend']['safe'], string> = {
+  yes: 'Safe.',
+  'plan-first': 'Only through a plan.',
+  'after-fix': 'Only after the fix.',
+  'ask-destination': 'Ask the destination first.',
+  no: 'Do not resend.'
+}
+
 /** What makes a resend unsafe whatever the cause: it has arrived, someone has resent it, or a later message has overtaken it. */
 export function guarded (resend: Advice['resend'], { item }: Subject, evidence: Evidence): Advice['resend'] {
   if (resend.safe === 'no') return resend
@@ -21,8 +29,9 @@ export function guarded (resend: Advice['resend'], { item }: Subject, evidence: 
   const later = namesakes(evidence).filter(other => other.id > (inbound?.id ?? 0))
     .flatMap(other => requestsOf(evidence, other)).find(header => targets.includes(header.target) && header.status === 'completed')
   if (later === undefined) {
-    const unread = 'Later messages for the same patient or order could not all be read: a plan looks further before it resends.'
-    return evidence.related.headers.gap === 'cut' ? { ...resend, why: `${resend.why} ${unread}` } : resend
+    if (!evidence.related.headers.gap && !evidence.related.bodies.gap) return resend
+    const unread = 'But later messages for the same patient or order could not all be read, and a plan looks further before it resends.'
+    return resend.safe === 'yes' ? { safe: 'plan-first', why: `${resend.why} ${unread}` } : resend
   }
   return {
     safe: 'ask-destination',

@@ -59,7 +59,7 @@ export interface Check {
 export interface Advice {
   happened: string
   next: string
-  resend: { safe: 'yes' | 'no' | 'after-fix' | 'ask-destination', why: string }
+  resend: { safe: 'yes' | 'no' | 'plan-first' | 'after-fix' | 'ask-destination', why: string }
 }
 
 /** Where in a message's path a cause shows. */

@@ -93,18 +93,17 @@ function copyChecks (evidence: Evidence, resend: Resend, end: string): ResendChe
   // A receipt speaks of one id, and says nothing of a copy that went out under another.
   const unasked = copies.filter(({ id }) => id !== null && id !== receipt?.id).map(hop => hop.header)
   const open = (header: Header): boolean => unasked.includes(header) || !clears(receipt, header)
-  // A destination may enter a message in its records some time after it has acknowledged it, so absence does not outrank that.
-  const arrived = [
-    ...at('acknowledged').filter(header => open(header) || receipt?.status === 'absent'),
-    ...[...at('recorded-hop-only'), ...twins.filter(({ status }) => status === 'completed')].filter(open)
-  ]
+  // A destination may enter a message in its records some time after it has taken it, so absence does not outrank Completed.
+  const arrived = [...at('acknowledged', 'recorded-hop-only'), ...twins.filter(({ status }) => status === 'completed')]
+    .filter(header => open(header) || receipt?.status === 'absent')
   const resent = arrived.filter(isResend)
   const doubtful = [...at('unknown'), ...twins.filter(twin => inDoubt(evidence, twin))].filter(open)
   const held = receipt?.status === 'held'
+  const lacking = receipt?.status === 'absent' ? ' The destination\'s records lack it, but they may be behind: ask its owner.' : ''
   return [
     about('duplicate', `It has not arrived through ${end}.`, not(found(held || arrived.length > 0, sessionOf(evidence).headersWhole)),
       [held ? receipt : null, ...arrived], {
-        fails: held ? 'The destination\'s own records hold it.' : `${end} completed it as message ${numbers(arrived)}.`,
+        fails: held ? 'The destination\'s own records hold it.' : `${end} completed it as message ${numbers(arrived)}.${lacking}`,
         unknown: 'Some headers of its session are missing.'
       }),
     about('already-resent', `Nobody has sent it through ${end} again.`, resent.length === 0, resent,

@@ -2,6 +2,7 @@ import type { Evidence } from '../../production/model/evidence.ts'
 import type { Body, Ref } from '../../production/model/records.ts'
 import { quote } from '../../production/model/sensitive.ts'
 import { CAUSES } from '../../verifier/causes.ts'
+import { RESEND_WORDS } from '../../verifier/resend.ts'
 import type { Check, Finding, Proposal } from '../../verifier/types.ts'
 import type { Disclosure } from './proof-export.ts'
 import type { Block, Report } from './report-formats.ts'
@@ -9,7 +10,6 @@ import type { Run } from './run.ts'
 
 const BODY_CHARACTERS_MAX = 20_000
 const LOG_CHARACTERS_MAX = 2000
-const RESEND = { yes: 'Safe.', no: 'Do not resend.', 'after-fix': 'Only after the fix.', 'ask-destination': 'Ask the destination first.' }
 
 /** The write-up of a run that has already been masked as `disclosure` says. Evidence is null once retention has removed it. */
 export function reportOf (run: Run, evidence: Evidence | null, disclosure: Disclosure): Report {
@@ -66,7 +66,7 @@ function proposalOf (proposal: Proposal): string {
 
 function adviceOf ({ advice }: Run): Block[] {
   if (!advice) return [{ paragraph: 'The records do not prove a cause. Do not resend on the strength of this report.' }]
-  return [{ paragraph: advice.happened }, { facts: [['Next step', advice.next], ['Resend', `${RESEND[advice.resend.safe]} ${advice.resend.why}`]] }]
+  return [{ paragraph: advice.happened }, { facts: [['Next step', advice.next], ['Resend', `${RESEND_WORDS[advice.resend.safe]} ${advice.resend.why}`]] }]
 }
 
 const checksOf = (checks: Check[]): Block => ({

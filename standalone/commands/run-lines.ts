@@ -1,14 +1,12 @@
 import { describeProposal } from '../../harness/agent/options.ts'
 import type { Run } from '../../harness/runs/run.ts'
 import { CAUSES } from '../../verifier/causes.ts'
+import { RESEND_WORDS } from '../../verifier/resend.ts'
 import type { Advice, Check, Finding } from '../../verifier/types.ts'
 import { learnedLines } from './skill-lines.ts'
 import { hopLines, traceHeadline } from './trace-lines.ts'
 
 const MARKS: Record<Check['outcome'], string> = { holds: 'holds  ', fails: 'FAILS  ', unknown: 'unknown' }
-const RESEND: Record<Advice['resend']['safe'], string> = {
-  yes: 'Safe.', no: 'Do not resend.', 'after-fix': 'Only after the fix.', 'ask-destination': 'Ask the destination first.'
-}
 
 /** A run for the terminal: the answer and the next step first, then what they rest on. */
 export function runLines (run: Run): string[] {
@@ -45,7 +43,7 @@ function adviceLines ({ happened, next, resend }: Advice, { proposal }: Finding)
   return [
     happened, '', `Next:      ${next}`,
     ...'to' in proposal ? [`Proposal:  ${describeProposal(proposal)}.`] : [],
-    `Resend:    ${RESEND[resend.safe]} ${resend.why}`
+    `Resend:    ${RESEND_WORDS[resend.safe]} ${resend.why}`
   ]
 }
 

@@ -1,4 +1,5 @@
 import t from 'tap'
+import { receiptProbe } from '../../fixtures/demo/production.ts'
 import { classText } from '../../fixtures/sandbox/classes.ts'
 import { approveByPolicy, resolvePlan, withdrawPlan } from '../../harness/plans/approve.ts'
 import { showOperation } from '../../harness/plans/operations.ts'
@@ -12,6 +13,8 @@ import { admission, isWrite, openSite, ruleFor } from './site.ts'
 const resend = (...sent) => ({ kind: 'resend', headers: sent.map(({ headerId }) => headerId) })
 const byPolicy = ({ service }, { planId }) => approveByPolicy(service, { planId, policy: 'retry' })
 const risksOf = async (site, change) => (await site.plan(change)).plan.risks
+/** Records that no message has reached yet. */
+const BEHIND = { name: 'behind', protocol: 'mllp', address: 'behind.sandbox.test:6600' }
 const REFUSE = { kind: 'refuse', code: 'AE', text: 'Bad sex code' }
 
 t.test('a lost message is resent by policy, once, and confirmed by its receipt', async t => {
@@ -54,6 +57,16 @@ t.test('a probe that lacks the old id does not clear a copy that went out under 
   await site.carryOut(site.plan({ ...resend(lost), kind: 'edit-and-resend', patch: [{ field: 'MSH:10', value: 'A9' }] }), ['id-changed'])
   t.same([site.held('A1'), site.held('A9')], [0, 1])
   t.same(await risksOf(site, resend(lost)), ['duplicate', 'already-resent'])
+})
+
+t.test('a destination whose records lag clears no completed copy, its own or its sender\'s', async t => {
+  const site = await openSite(t, { connection: async sandbox => ({ probes: [receiptProbe('To_Lab', await sandbox.destination(BEHIND))] }) })
+  const lost = await site.lose('A1')
+  t.same(await risksOf(site, resend(lost)), [])
+  await site.send('A1')
+  t.equal(site.held('A1'), 1)
+  t.ok((await risksOf(site, resend(lost))).includes('duplicate'))
+  t.same(await risksOf(site, resend(await site.send('A2'))), ['duplicate'])
 })
 
 t.test('each risk is named by the records that show it', async t => {

@@ -130,6 +130,9 @@ t.test('a resend is called safe only when nothing can have arrived or be waiting
   t.equal(resendOf(new Story().toLab(FAILED).log('Lab', httpLog(503)).request('Router', 'Lab', { description: 'Resent 101', created: at(50) })), 'no')
   t.equal(resendOf(new Story().toLab(FAILED).log('Lab', httpLog(503)).other(200, admission('MSG2'))
     .request('Router', 'Lab', { id: 201, sessionId: 200 }, 'related')), 'ask-destination')
+  for (const gap of ['cut', 'denied', 'unavailable']) {
+    t.equal(resendOf(new Story().toLab(FAILED).log('Lab', httpLog(503)).with(({ related }) => { related.headers.gap = gap })), 'plan-first', gap)
+  }
 })
 
 t.test('a failure that a retry overcame is no fault', async t => {

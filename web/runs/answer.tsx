@@ -13,7 +13,11 @@ type Finding = NonNullable<ShownRun['finding']>
 type Advice = NonNullable<ShownRun['advice']>
 
 const RESEND: Record<Advice['resend']['safe'], [Tone, string]> = {
-  yes: ['good', 'Safe'], no: ['bad', 'Do not resend'], 'after-fix': ['warn', 'Only after the fix'], 'ask-destination': ['warn', 'Ask the destination first']
+  yes: ['good', 'Safe'],
+  'plan-first': ['warn', 'Only through a plan'],
+  'after-fix': ['warn', 'Only after the fix'],
+  'ask-destination': ['warn', 'Ask the destination first'],
+  no: ['bad', 'Do not resend']
 }
 
 /** The answer and the next step. Only a verified finding is ever worded as what happened. */

@@ -15,6 +15,7 @@ const ROWS_MAX = 10
 const RESEND: Record<Advice['resend']['safe'], string> = {
   yes: 'A resend is safe.',
   no: 'Do not resend.',
+  'plan-first': 'Do not resend by hand: a plan has more to check.',
   'after-fix': 'Do not resend until the cause is fixed.',
   'ask-destination': 'Do not resend before asking the destination.'
 }
