@@ -1,11 +1,11 @@
 import type { Evidence } from '../production/model/evidence.ts'
+import { distinct } from '../production/model/plain.ts'
 import type { Ref } from '../production/model/records.ts'
 import { quote } from '../production/model/sensitive.ts'
 import { describeAnswer, mayHaveLanded } from './answer.ts'
 import { hopsOf, hopsTo, messagesIn, receiptOfMessage, recordsOfHop, type Hop } from './hops.ts'
 import { meaningOfCompleted } from './reply-settings.ts'
 import { sessionOf } from './session.ts'
-import { distinct } from './truth.ts'
 import { DELIVERIES, type Delivery } from './types.ts'
 
 interface Level { level: Delivery, why: string, evidence: Ref[] }

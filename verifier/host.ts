@@ -1,9 +1,9 @@
 import type { Evidence } from '../production/model/evidence.ts'
-import type { Header, HostState, Reading } from '../production/model/records.ts'
+import { isUnfinished, type Header, type HostState, type Reading } from '../production/model/records.ts'
 import type { Truth } from '../production/model/rules/types.ts'
 import { findItem } from '../production/model/settings.ts'
 import { answerOf, isTrouble, type Answer, type Logged } from './answer.ts'
-import { isUnfinished, nearbyLogsOf, sessionOf } from './session.ts'
+import { nearbyLogsOf, sessionOf } from './session.ts'
 
 export interface HostReading extends HostState { reading: Reading }
 

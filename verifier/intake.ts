@@ -1,4 +1,5 @@
 import type { Evidence } from '../production/model/evidence.ts'
+import { distinct } from '../production/model/plain.ts'
 import type { Content } from '../production/model/records.ts'
 import type { Truth } from '../production/model/rules/types.ts'
 import { isMasked } from '../production/model/sensitive.ts'
@@ -6,7 +7,7 @@ import { findItem, hostType } from '../production/model/settings.ts'
 import { isTrouble, kindOf, type Logged } from './answer.ts'
 import { leadsTo } from './routings.ts'
 import { nearbyLogsOf } from './session.ts'
-import { check, distinct } from './truth.ts'
+import { check } from './truth.ts'
 import type { Check } from './types.ts'
 
 /** With no session: the services that the missing message could have come in by. */

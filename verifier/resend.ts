@@ -1,8 +1,8 @@
 import type { Evidence } from '../production/model/evidence.ts'
 import { identityOf } from '../production/model/identity.ts'
-import type { Header } from '../production/model/records.ts'
+import { isUnfinished, type Header } from '../production/model/records.ts'
 import { receiptsOf } from './hops.ts'
-import { bodyOf, isResend, isUnfinished, relatedInbound, sessionOf } from './session.ts'
+import { bodyOf, isResend, relatedInbound, sessionOf } from './session.ts'
 import type { Advice, Subject } from './types.ts'
 
 export const RESEND_WORDS: Record<Advice['resend']['safe'], string> = {

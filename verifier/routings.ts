@@ -1,5 +1,6 @@
 import type { Definitions, RuleDefinition } from '../production/model/definitions/types.ts'
 import type { Evidence } from '../production/model/evidence.ts'
+import { distinct } from '../production/model/plain.ts'
 import type { Body, Header, RuleLogRow } from '../production/model/records.ts'
 import { parseReturnValue } from '../production/model/rules/rule-log.ts'
 import { compileRouter } from '../production/model/rules/router.ts'
@@ -9,7 +10,6 @@ import { effectiveSetting, findItem, linksOf } from '../production/model/setting
 import type { Logged } from './answer.ts'
 import { memoised } from './memo.ts'
 import { bodyOf, isResend, logsOf, requestInHand, routedMessage, sessionOf } from './session.ts'
-import { distinct } from './truth.ts'
 
 /** One request to a router, and what the router made of it. */
 export interface Routing {

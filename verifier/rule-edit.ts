@@ -1,9 +1,10 @@
 import type { Evidence } from '../production/model/evidence.ts'
+import { distinct } from '../production/model/plain.ts'
 import { literalsOf, replaceLiteral } from '../production/model/rules/edit.ts'
 import { quote } from '../production/model/sensitive.ts'
 import { evaluate, leadsTo, missedBy, type Routing } from './routings.ts'
 import { routedMessage, sessionOf } from './session.ts'
-import { check, decide, distinct, listed } from './truth.ts'
+import { check, decide, listed } from './truth.ts'
 import type { Check, Proposal } from './types.ts'
 
 type Edit = Extract<Proposal, { kind: 'edit-rule' }>

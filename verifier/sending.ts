@@ -1,4 +1,5 @@
 import type { Evidence } from '../production/model/evidence.ts'
+import { distinct } from '../production/model/plain.ts'
 import type { Truth } from '../production/model/rules/types.ts'
 import { describeAnswer, type Answer, type AnswerKind } from './answer.ts'
 import type { ItemSubject } from './finding.ts'
@@ -6,7 +7,7 @@ import { hopsOf, hopsTo, recordsOfHop, type Hop } from './hops.ts'
 import { holdingUp } from './host.ts'
 import { completedExcludes } from './reply-settings.ts'
 import { isResend, sessionOf } from './session.ts'
-import { check, distinct, found } from './truth.ts'
+import { check, found } from './truth.ts'
 import type { Check } from './types.ts'
 
 export const operations = (evidence: Evidence): ItemSubject[] => distinct(hopsOf(evidence).map(hop => hop.item)).map(item => ({ item }))

@@ -1,11 +1,11 @@
 import type { Evidence } from '../production/model/evidence.ts'
 import { identityOf, type Identity } from '../production/model/identity.ts'
 import { intendedTargets } from '../production/model/intent.ts'
-import { bodyRef, type Body, type Header, type LogRow } from '../production/model/records.ts'
+import { distinct } from '../production/model/plain.ts'
+import { bodyRef, isUnfinished, type Body, type Header, type LogRow } from '../production/model/records.ts'
 import type { RoutedMessage } from '../production/model/rules/types.ts'
 import { withError, type Logged } from './answer.ts'
 import { memoised } from './memo.ts'
-import { distinct } from './truth.ts'
 
 /** The facts of the session in scope, with no conclusion drawn. `hopsOf` and `routingsOf` build on it. */
 export interface Session {
@@ -74,8 +74,6 @@ export function routedMessage ({ origin }: Evidence, header: Header, body: Body)
   const local = new Date(Date.parse(header.created) + origin.utcOffsetMinutes * 60_000)
   return { ...message, localTime: local.toISOString().slice(0, 19).replace('T', ' ') }
 }
-
-export const isUnfinished = (header: Header): boolean => ['created', 'queued', 'delivered', 'deferred'].includes(header.status)
 
 export const isResend = (header: Header): boolean => /^Resent \d/.test(header.description)
 

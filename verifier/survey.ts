@@ -1,10 +1,10 @@
 import type { Evidence } from '../production/model/evidence.ts'
+import { distinct } from '../production/model/plain.ts'
 import { CAUSES } from './causes.ts'
 import { memoised } from './memo.ts'
 import { recordAt } from './records.ts'
 import { sessionOf } from './session.ts'
 import { needsOf, trialsOf, type Trial } from './trial.ts'
-import { distinct } from './truth.ts'
 import type { Cause, CauseId, Finding, Subject } from './types.ts'
 import { verify } from './verify.ts'
 

@@ -44,6 +44,4 @@ export function same (a: string | null | undefined, b: string | null | undefined
   return first.length === second.length && differs ? false : null
 }
 
-export const distinct = <T>(values: readonly T[]): T[] => [...new Set(values)]
-
 export const listed = (names: readonly string[]): string => names.length === 0 ? 'nothing' : new Intl.ListFormat('en').format(names)

@@ -1,6 +1,7 @@
+import { isObject } from '../../production/model/plain.ts'
 import { maskFreeText, type TextMasking } from './mask-free-text.ts'
 import { maskField } from './mask-hl7.ts'
-import { isObject, mapValues } from './mask-shapes.ts'
+import { mapValues } from './mask-shapes.ts'
 import { maskWords } from './mask-tokens.ts'
 
 /** Settings that hold a name in the production, an address, a number or a choice. Any other may hold a query or a person's name. */

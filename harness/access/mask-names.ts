@@ -1,6 +1,7 @@
+import { isObject, type JsonObject } from '../../production/model/plain.ts'
 import { isStructuralSetting, personLiteralsIn } from './mask-definitions.ts'
 import { maskField, maskHl7 } from './mask-hl7.ts'
-import { isDefinition, isObject, type JsonObject } from './mask-shapes.ts'
+import { isDefinition } from './mask-shapes.ts'
 import { WORD, WORD_END } from './mask-tokens.ts'
 
 const NAME_KEYS = new Set([

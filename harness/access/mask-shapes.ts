@@ -1,6 +1,4 @@
-export type JsonObject = Record<string, unknown>
-
-export const isObject = (value: unknown): value is JsonObject => typeof value === 'object' && value !== null && !Array.isArray(value)
+import { isObject, type JsonObject } from '../../production/model/plain.ts'
 
 export const mapValues = (object: JsonObject, change: (value: unknown, key: string) => unknown): JsonObject =>
   Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value, key)]))

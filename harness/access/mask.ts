@@ -1,11 +1,11 @@
+import { isObject, type JsonObject } from '../../production/model/plain.ts'
 import { QUOTED } from '../../production/model/sensitive.ts'
 import { maskCode, maskDefinition, maskSetting } from './mask-definitions.ts'
 import { maskFreeText, maskSentence } from './mask-free-text.ts'
 import type { TextMasking } from './mask-free-text.ts'
 import { maskField, maskHl7, plainFieldSet } from './mask-hl7.ts'
 import { namesIn, SETTING_VALUE_KEYS } from './mask-names.ts'
-import { isDefinition, isObject, mapValues } from './mask-shapes.ts'
-import type { JsonObject } from './mask-shapes.ts'
+import { isDefinition, mapValues } from './mask-shapes.ts'
 import { createTokens, maskWords } from './mask-tokens.ts'
 import { redactSecrets } from './secrets.ts'
 

@@ -1,5 +1,6 @@
+import { isObject } from '../../production/model/plain.ts'
 import { maskedValue } from '../../production/model/sensitive.ts'
-import { isObject, mapValues } from './mask-shapes.ts'
+import { mapValues } from './mask-shapes.ts'
 
 const REDACTED = maskedValue('redacted')
 

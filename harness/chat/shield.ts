@@ -1,6 +1,6 @@
+import { isObject } from '../../production/model/plain.ts'
 import { MASKED } from '../../production/model/sensitive.ts'
 import { homeSecret } from '../access/home-secret.ts'
-import { isObject } from '../access/mask-shapes.ts'
 import { createTokens, WORD, type Tokens } from '../access/mask-tokens.ts'
 import type { Mask } from '../access/mask.ts'
 import type { Service } from '../service.ts'

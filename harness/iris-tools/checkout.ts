@@ -5,7 +5,7 @@ import { MEMBER_KINDS, outlineClasses } from '../../production/model/definitions
 import { parseDefinitions } from '../../production/model/definitions/parse.ts'
 import type { ProductionDefinition, Setting } from '../../production/model/definitions/types.ts'
 import { InputError } from '../../production/model/input-error.ts'
-import { distinct } from '../../production/read/reads.ts'
+import { distinct } from '../../production/model/plain.ts'
 import { filesUnder, isFolder, readTextFile } from '../knowledge/files.ts'
 import { Refusal } from '../refusal.ts'
 import { classText, firstOf, glob, matcher } from './documents.ts'

@@ -1,10 +1,10 @@
 import { RE2JS } from 're2js'
 import { z } from 'zod'
+import { isObject } from '../../production/model/plain.ts'
 import { quote } from '../../production/model/sensitive.ts'
 import type { Atelier, AtelierResponse } from '../../production/read/atelier.ts'
 import { text } from '../../production/read/cells.ts'
 import type { Document } from '../../production/read/source.ts'
-import { isObject } from '../../production/read/web-client.ts'
 import { Refusal } from '../refusal.ts'
 import type { ToolContext } from './tool.ts'
 

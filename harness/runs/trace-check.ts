@@ -1,6 +1,7 @@
 import { noIntent, type Evidence, type Scope } from '../../production/model/evidence.ts'
+import { distinct } from '../../production/model/plain.ts'
 import type { Header, Read } from '../../production/model/records.ts'
-import { distinct, readOf } from '../../production/read/reads.ts'
+import { readOf } from '../../production/read/reads.ts'
 import { readSessionHeaders, readSessionRows, spanOf, withRetention } from '../../production/read/session.ts'
 import { deliveryOf } from '../../verifier/delivery.ts'
 import { hopsOf } from '../../verifier/hops.ts'

@@ -1,5 +1,5 @@
 import type { Difference } from '../../production/model/identity.ts'
-import { distinct } from '../../production/read/reads.ts'
+import { distinct } from '../../production/model/plain.ts'
 import { digestOf } from '../digest.ts'
 import { approveByPolicy, withdrawPlan } from '../plans/approve.ts'
 import type { Change, Risk } from '../plans/change.ts'

@@ -1,4 +1,4 @@
-import { isUnfinished } from '../../verifier/session.ts'
+import { isUnfinished } from '../../production/model/records.ts'
 import { timeOf } from '../clock.ts'
 import type { Ledger } from '../ledger/ledger.ts'
 import { applyPlan } from '../plans/apply.ts'

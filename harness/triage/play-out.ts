@@ -1,4 +1,4 @@
-import { isUnfinished } from '../../verifier/session.ts'
+import { isUnfinished } from '../../production/model/records.ts'
 import { newestEventId, readEvents } from '../ledger/events.ts'
 import type { Service } from '../service.ts'
 import type { End } from './incident.ts'

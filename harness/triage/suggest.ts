@@ -1,9 +1,8 @@
 import type { Expectation } from '../../production/model/evidence.ts'
 import { field } from '../../production/model/hl7/message.ts'
-import { bodyRef, HL7_CLASS, type Header } from '../../production/model/records.ts'
+import { distinct } from '../../production/model/plain.ts'
+import { bodyRef, HL7_CLASS, isUnfinished, type Header } from '../../production/model/records.ts'
 import { bodiesOf } from '../../production/read/bodies.ts'
-import { distinct } from '../../production/read/reads.ts'
-import { isUnfinished } from '../../verifier/session.ts'
 import type { Production } from '../productions.ts'
 import type { Suggestion } from './incident.ts'
 

@@ -156,3 +156,5 @@ export interface Receipt {
 }
 
 export const bodyRef = (className: string, id: string): Ref => `body:${className}:${id}`
+
+export const isUnfinished = (header: Header): boolean => ['created', 'queued', 'delivered', 'deferred'].includes(header.status)

@@ -1,4 +1,5 @@
 import { InputError } from '../model/input-error.ts'
+import { isObject } from '../model/plain.ts'
 import { quote } from '../model/sensitive.ts'
 import { AtelierFault, faultOfStatus } from './atelier-fault.ts'
 import { currentSignal, unlessAborted } from './cancellation.ts'
@@ -7,7 +8,7 @@ import type { Parameter, Row } from './database.ts'
 import { basic, secretOf } from './secrets.ts'
 import type { ServerSettings } from './settings.ts'
 import type { Document } from './source.ts'
-import { isObject, jsonOf, WebClient, WebFault, type WebRequest, type WebResponse } from './web-client.ts'
+import { jsonOf, WebClient, WebFault, type WebRequest, type WebResponse } from './web-client.ts'
 
 export interface ServerInfo { version: string, id: string, api: number, interoperability: boolean, namespaces: string[] }
 

@@ -1,7 +1,8 @@
+import { distinct } from '../model/plain.ts'
 import { type Body, bodyRef, type Content, type Gap, HL7_CLASS, type Read } from '../model/records.ts'
 import { count, guardedText, text } from './cells.ts'
 import { type Query, readRows, type Row, type Statement } from './database.ts'
-import { distinct, fewAtOnce, inParts, merged, readOf } from './reads.ts'
+import { fewAtOnce, inParts, merged, readOf } from './reads.ts'
 import type { Source } from './source.ts'
 import {
   isIdentifier, LIST_MAX, selectClassTable, selectFields, selectHl7, selectLongFields, selectStreams, selectStrings, STREAM_CHARACTERS_MAX,

@@ -2,10 +2,11 @@ import { mergeDefinitions, parseDefinitions } from '../model/definitions/parse.t
 import { partsOfRule } from '../model/definitions/rule.ts'
 import { type DefaultSetting, type Definitions, type LookupTable, noDefinitions, type RuleDefinition } from '../model/definitions/types.ts'
 import { InputError } from '../model/input-error.ts'
+import { distinct } from '../model/plain.ts'
 import { effectiveSetting, hostType } from '../model/settings.ts'
 import { guardedText, localTime } from './cells.ts'
 import { type Query, readRows, type RecordDatabase } from './database.ts'
-import { distinct, fewAtOnce } from './reads.ts'
+import { fewAtOnce } from './reads.ts'
 import type { Document, Source } from './source.ts'
 import { DEFAULT_SETTINGS, LOOKUP_ENTRIES_MAX, selectLookup } from './statements.ts'
 

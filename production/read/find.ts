@@ -1,11 +1,11 @@
 import type { MessageKind, Search, Window } from '../model/evidence.ts'
 import { field as hl7Field } from '../model/hl7/message.ts'
 import { InputError } from '../model/input-error.ts'
+import { distinct } from '../model/plain.ts'
 import { bodyRef, type Header, HL7_CLASS } from '../model/records.ts'
 import { bodiesOf } from './bodies.ts'
 import { withSignal } from './cancellation.ts'
 import { shifted } from './cells.ts'
-import { distinct } from './reads.ts'
 import { type Hit, keptSince, scanBodies } from './scan.ts'
 import type { Source } from './source.ts'
 

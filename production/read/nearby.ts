@@ -1,8 +1,9 @@
 import type { Evidence, Window } from '../model/evidence.ts'
-import type { Header, LogRow, LogType, Read, Reading } from '../model/records.ts'
+import { distinct } from '../model/plain.ts'
+import { isUnfinished, type Header, type LogRow, type LogType, type Read, type Reading } from '../model/records.ts'
 import { shifted } from './cells.ts'
-import { distinct, merged, readOf } from './reads.ts'
-import { isUnfinished, readLogsOf } from './session.ts'
+import { merged, readOf } from './reads.ts'
+import { readLogsOf } from './session.ts'
 import type { HeaderQuery, Page, Source } from './source.ts'
 
 const LEAD_MS = 5 * 60_000

@@ -9,8 +9,6 @@ export function merged<T extends { ref: string, id: number | string }> (...reads
   return readOf(rows.sort((a, b) => Number(a.id) - Number(b.id) || a.ref.localeCompare(b.ref)), reads.find(read => read.gap)?.gap)
 }
 
-export const distinct = <T>(values: Iterable<T>): T[] => [...new Set(values)]
-
 export const inParts = <T>(values: T[], size: number): T[][] =>
   Array.from({ length: Math.ceil(values.length / size) }, (_, index) => values.slice(index * size, (index + 1) * size))
 

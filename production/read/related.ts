@@ -1,8 +1,9 @@
 import type { MessageKind, Records } from '../model/evidence.ts'
 import { type Identity, identityOf } from '../model/identity.ts'
+import { distinct } from '../model/plain.ts'
 import { type Body, bodyRef, type Gap, type Header, HL7_CLASS, type Read } from '../model/records.ts'
 import { bodiesOf } from './bodies.ts'
-import { distinct, merged, readOf } from './reads.ts'
+import { merged, readOf } from './reads.ts'
 import { readLogsOf } from './session.ts'
 import type { Source } from './source.ts'
 

@@ -1,8 +1,7 @@
 import type { MessageKind, Window } from '../model/evidence.ts'
 import { identityOf, valueOf } from '../model/identity.ts'
-import { type Body, bodyRef, type Gap, type Header } from '../model/records.ts'
+import { bodyRef, isUnfinished, type Body, type Gap, type Header } from '../model/records.ts'
 import { bodiesOf } from './bodies.ts'
-import { isUnfinished } from './session.ts'
 import type { Source } from './source.ts'
 
 export interface Hit { value: string, field: string, header: Header }

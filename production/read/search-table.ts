@@ -1,7 +1,8 @@
+import { distinct } from '../model/plain.ts'
 import type { Read } from '../model/records.ts'
 import { count, guardedText, text } from './cells.ts'
 import { type Query, readRows } from './database.ts'
-import { distinct, fewAtOnce, inParts, readOf } from './reads.ts'
+import { fewAtOnce, inParts, readOf } from './reads.ts'
 import type { IndexEntry, Source } from './source.ts'
 import { LIST_MAX, SEARCH_FIELDS, selectIndexed } from './statements.ts'
 

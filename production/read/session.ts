@@ -1,11 +1,12 @@
 import type { Definitions } from '../model/definitions/types.ts'
 import { isOn } from '../model/definitions/xml.ts'
 import type { Evidence, Window } from '../model/evidence.ts'
-import type { Gap, Header, IoRow, LogRow, Read } from '../model/records.ts'
+import { distinct } from '../model/plain.ts'
+import { isUnfinished, type Gap, type Header, type IoRow, type LogRow, type Read } from '../model/records.ts'
 import { effectiveSetting } from '../model/settings.ts'
 import { bodiesOf } from './bodies.ts'
 import { shifted } from './cells.ts'
-import { distinct, fewAtOnce, merged, readOf } from './reads.ts'
+import { fewAtOnce, merged, readOf } from './reads.ts'
 import type { Source } from './source.ts'
 
 type Session = Evidence['session']
@@ -23,8 +24,6 @@ const ARCHIVE_LEAD_MS = 10 * 60_000
 const QUARTER_HOUR_MS = 15 * 60_000
 
 /** Something may still happen to it without a person's help. */
-export const isUnfinished = (header: Header): boolean => ['created', 'queued', 'delivered', 'deferred'].includes(header.status)
-
 export async function readSessionHeaders (source: Source, sessionId: number | null): Promise<Read<Header>> {
   if (sessionId === null) return { rows: [] }
   const read = await source.headers({ sessionIds: [sessionId], limit: HEADERS_MAX })

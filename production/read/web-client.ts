@@ -88,8 +88,6 @@ export function jsonOf (text: string): unknown {
   }
 }
 
-export const isObject = (value: unknown): value is Record<string, unknown> => typeof value === 'object' && value !== null && !Array.isArray(value)
-
 /** Dozens of reads share one signal at once, so it gets one listener, not one for each. */
 const watchers = new WeakMap<AbortSignal, Set<(reason: Error) => void>>()
 

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util'
 import { parseDefinitions } from '../model/definitions/parse.ts'
 import { InputError } from '../model/input-error.ts'
+import { isObject } from '../model/plain.ts'
 import { quote } from '../model/sensitive.ts'
 import type { Atelier, AtelierResponse } from '../read/atelier.ts'
-import { isObject } from '../read/web-client.ts'
 import type { RuleWrite, WriteResult } from './types.ts'
 
 interface Saved { text: string, revision: string, compiled: boolean }

@@ -2,7 +2,8 @@ import { InvalidArgumentError, Option, type Command } from 'commander'
 import { z } from 'zod'
 import { defineOperation, shaped } from '../../harness/operation.ts'
 import { capture, type Captured } from '../../production/read/exports/capture.ts'
-import { addProductionOptions, wholeNumber, withService, type ServiceFlags } from '../command.ts'
+import { withService, type ServiceFlags } from '../command.ts'
+import { addProductionOptions, wholeNumber } from '../options.ts'
 import { print, table } from '../output.ts'
 
 interface Flags extends ServiceFlags { mask?: boolean, since: number, session?: number[] }

@@ -1,6 +1,7 @@
 import type { Command } from 'commander'
 import { runDoctor, type DoctorReport } from '../../harness/doctor/doctor.ts'
-import { addModelOptions, addProductionOptions, withService, type ServiceFlags } from '../command.ts'
+import { withService, type ServiceFlags } from '../command.ts'
+import { addModelOptions, addProductionOptions } from '../options.ts'
 import { EXIT, print, table } from '../output.ts'
 
 export default function (command: Command): void {

@@ -7,7 +7,8 @@ import {
   suggestExpectationsOperation
 } from '../../harness/triage/watch-operations.ts'
 import { InputError } from '../../production/model/input-error.ts'
-import { addProductionOptions, collect, withService, type ServiceFlags } from '../command.ts'
+import { withService, type ServiceFlags } from '../command.ts'
+import { addProductionOptions, collect } from '../options.ts'
 import { print, table } from '../output.ts'
 import { interfaceLines } from './incident-lines.ts'
 

@@ -1,6 +1,7 @@
 import type { Command } from 'commander'
 import { explainLesson, listLessons, type Lesson } from '../../harness/knowledge/lesson-operations.ts'
-import { addModelOptions, withService, type ServiceFlags } from '../command.ts'
+import { withService, type ServiceFlags } from '../command.ts'
+import { addModelOptions } from '../options.ts'
 import { EXIT, print, table } from '../output.ts'
 import { excerptLines, wrapped } from './runbook-lines.ts'
 

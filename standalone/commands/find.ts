@@ -1,7 +1,8 @@
 import type { Command } from 'commander'
 import { findOperation, type Sighting, type Sought } from '../../harness/runs/find.ts'
 import { InputError } from '../../production/model/input-error.ts'
-import { addProductionOptions, withService, type ServiceFlags } from '../command.ts'
+import { withService, type ServiceFlags } from '../command.ts'
+import { addProductionOptions } from '../options.ts'
 import { print, table } from '../output.ts'
 import { readIds } from './id-list.ts'
 

@@ -1,6 +1,7 @@
 import { InvalidArgumentError, type Command } from 'commander'
 import { giveGrantOperation, listGrantsOperation, revokeGrantOperation } from '../../harness/runs/trace-operations.ts'
-import { addProductionOptions, wholeNumber, withService, type ServiceFlags } from '../command.ts'
+import { withService, type ServiceFlags } from '../command.ts'
+import { addProductionOptions, wholeNumber } from '../options.ts'
 import { print, table } from '../output.ts'
 
 export default function (command: Command): void {

@@ -5,7 +5,7 @@ import { defaultHome } from '../../harness/config.ts'
 import { chosenServer, completeServer, hasSecret, nameOf, thisProcess, type ConnectFlags } from '../../harness/connecting/connections.ts'
 import type { Draft } from '../../harness/connecting/discovery.ts'
 import { addConnection, type Initialised, type NewConnection } from '../../harness/connecting/init.ts'
-import { addServerOptions } from '../command.ts'
+import { addServerOptions } from '../options.ts'
 import { print, progress, table, type OutputOptions } from '../output.ts'
 import { askUnseen } from './passphrases.ts'
 

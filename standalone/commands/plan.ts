@@ -3,7 +3,8 @@ import {
   checkOperation, exportOperation, listOperation, resolveOperation, showOperation, withdrawOperation
 } from '../../harness/plans/operations.ts'
 import { PLAN_STATUSES, type PlanStatus } from '../../harness/plans/plan.ts'
-import { wholeNumber, withService, type ServiceFlags } from '../command.ts'
+import { withService, type ServiceFlags } from '../command.ts'
+import { wholeNumber } from '../options.ts'
 import { print, printable, table } from '../output.ts'
 import { addChangeCommands } from './plan-changes.ts'
 import { planLines } from './plan-lines.ts'

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs'
 import { InvalidArgumentError, type Command } from 'commander'
 import { InputError } from '../../production/model/input-error.ts'
 import { replayLines } from '../../production/model/replay-lines.ts'
+import { addProductionOptions } from '../options.ts'
 import { print } from '../output.ts'
 import { addRoutingOptions, type RoutingFlags } from '../routing/options.ts'
 import { replayFiles } from '../routing/replay-files.ts'
@@ -11,7 +12,6 @@ const USAGE = 'Give a rule, a candidate and at least one file or folder of messa
   'Over a production\'s history: isaiah replay RUN, or isaiah replay --candidate FILE.'
 
 export default function replay (command: Command): void {
-  // Replay on files needs none of the service, so the options of a connection are named here and not imported with it.
   addRoutingOptions(command)
     .usage('[options] RULE CANDIDATE MESSAGE... | RUN | --candidate FILE')
     .argument('[argument...]',
@@ -21,10 +21,7 @@ export default function replay (command: Command): void {
     .option('--days <count>', 'only this far back (default: all that is kept)', positive)
     .option('--limit <count>', 'only this many of each router\'s newest messages', positive)
     .option('--no-trace', 'on the sandbox, do not send a copy of the run\'s message')
-    .option('--demo', 'use the sandbox, a stand-in for IRIS')
-    .option('--connection <name>', 'a configured connection')
-    .option('--from <dir>', 'read a folder of exports')
-    .option('--time-zone <zone>', 'the server\'s time zone, for exports that hold local times')
+  addProductionOptions(command)
     .action(async ([first, candidatePath, ...messagePaths]: string[], flags: RoutingFlags & HistoryFlags) => {
       if (candidatePath === undefined && (first === undefined ? flags.candidate !== undefined : !existsSync(first))) {
         return await (await import('./replay-history.ts')).replayOverHistory(first, flags)
@@ -32,8 +29,8 @@ export default function replay (command: Command): void {
       if (first === undefined || candidatePath === undefined || messagePaths.length === 0 || flags.candidate !== undefined) {
         throw new InputError(USAGE)
       }
-      if (flags.days ?? flags.limit ?? flags.demo ?? flags.connection ?? flags.from) {
-        throw new InputError('--days, --limit, --demo, --connection and --from are for a production\'s history, not for files.')
+      if (flags.days ?? flags.limit ?? flags.demo ?? flags.connection ?? flags.from ?? flags.url) {
+        throw new InputError('--days, --limit, --demo, --connection, --url and --from are for a production\'s history, not for files.')
       }
       print(flags, replayFiles({ rulePath: first, candidatePath, messagePaths }, flags), replayLines)
     })

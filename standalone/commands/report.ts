@@ -1,7 +1,8 @@
 import { Option, type Command } from 'commander'
 import { runReport } from '../../harness/runs/proof-operations.ts'
 import { InputError } from '../../production/model/input-error.ts'
-import { wholeNumber, withService } from '../command.ts'
+import { withService } from '../command.ts'
+import { wholeNumber } from '../options.ts'
 import { print } from '../output.ts'
 import { addDisclosureOptions, type DisclosureFlags } from './run-export.ts'
 

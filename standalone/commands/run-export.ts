@@ -4,7 +4,8 @@ import { canonicalize } from 'json-canonicalize'
 import { runExport } from '../../harness/runs/proof-operations.ts'
 import { checkProof } from '../../harness/runs/proof.ts'
 import { InputError } from '../../production/model/input-error.ts'
-import { collect, withService, type ServiceFlags } from '../command.ts'
+import { withService, type ServiceFlags } from '../command.ts'
+import { collect } from '../options.ts'
 import { progress } from '../output.ts'
 
 export interface DisclosureFlags extends ServiceFlags { unmask?: string[], reveal?: boolean }

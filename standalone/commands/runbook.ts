@@ -4,7 +4,8 @@ import { DOCUMENT_BYTES_MAX, HTML_FILE, MARKDOWN_FILE } from '../../harness/know
 import { filesUnder, isFolder, readTextFile } from '../../harness/knowledge/files.ts'
 import { ADDED_FILES_MAX, addRunbooks, listRunbooks, removeRunbooks, searchRunbooks, showRunbook } from '../../harness/knowledge/operations.ts'
 import { InputError } from '../../production/model/input-error.ts'
-import { wholeNumber, withService, type ServiceFlags } from '../command.ts'
+import { withService, type ServiceFlags } from '../command.ts'
+import { wholeNumber } from '../options.ts'
 import { print, progress, table } from '../output.ts'
 import { excerptLines } from './runbook-lines.ts'
 

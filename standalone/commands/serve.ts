@@ -1,10 +1,10 @@
 import { once } from 'node:events'
 import type { AddressInfo } from 'node:net'
-import { setFlagsFromString } from 'node:v8'
 import type { Command } from 'commander'
 import { signInToken } from '../../harness/access/sign-in.ts'
 import { startBackground } from '../../harness/background.ts'
-import { addModelOptions, addServerOptions, wholeNumber, withService, type ServiceFlags, type Shell } from '../command.ts'
+import { withService, type ServiceFlags, type Shell } from '../command.ts'
+import { addModelOptions, addServerOptions, wholeNumber } from '../options.ts'
 import { print } from '../output.ts'
 
 export interface ServeFlags extends ServiceFlags { port?: number, host?: string, trustedProxy?: string }
@@ -24,8 +24,6 @@ export function addServeOptions (command: Command): Command {
 
 /** Serves until interrupted. `ready` is given the link that signs in. */
 export async function serve ({ service, signal }: Shell, flags: ServeFlags, ready?: (link: string) => Promise<void>): Promise<void> {
-  // Under steady requests V8 would grow its young generation by over 100 MB, and keep it.
-  setFlagsFromString('--semi-space-growth-factor=1')
   const { http } = service.config
   Object.assign(http, {
     host: flags.host ?? http.host, port: flags.port ?? http.port, trustedProxy: flags.trustedProxy ?? http.trustedProxy

@@ -1,6 +1,7 @@
 import type { Command } from 'commander'
 import { traceOperation } from '../../harness/runs/trace-operations.ts'
-import { addModelOptions, addProductionOptions, wholeNumber, withService, type ServiceFlags } from '../command.ts'
+import { withService, type ServiceFlags } from '../command.ts'
+import { addModelOptions, addProductionOptions, wholeNumber } from '../options.ts'
 import { EXIT, print } from '../output.ts'
 import { runLines } from './run-lines.ts'
 

@@ -1,17 +1,16 @@
 import { type Command, InvalidArgumentError } from 'commander'
 import type { RoutingOptions } from '../../production/read/routing/setup.ts'
+import { collect } from '../options.ts'
 import type { OutputOptions } from '../output.ts'
 
 export interface RoutingFlags extends OutputOptions, RoutingOptions { encoding?: string }
-
-const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value]
 
 /** What `route` and `replay` need to know that neither a rule nor a message file says. */
 export const addRoutingOptions = (command: Command): Command => command
   .option('--source <item>', 'the item that sends the messages to the router')
   .option('--schema <category>', 'that service\'s MessageSchemaCategory, such as 2.5, or the file of a custom schema')
-  .option('--lookup <file>', 'lookup tables, as a file or folder (repeatable)', repeated)
-  .option('--with <path>', 'other definitions: delegated rules, schemas, system default settings (repeatable)', repeated)
+  .option('--lookup <file>', 'lookup tables, as a file or folder (repeatable)', collect)
+  .option('--with <path>', 'other definitions: delegated rules, schemas, system default settings (repeatable)', collect)
   .option('--production <file>', 'the production, to apply the router\'s Validation and BadMessageHandler')
   .option('--router <item>', 'which router of the production (default: the one that names the rule)')
   .option('--rule <class>', 'which rule, when its file holds several')

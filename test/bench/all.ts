@@ -13,7 +13,7 @@ if (stranger) {
 }
 
 /** These need `npm run model` and take many minutes, so they run only when named. */
-const WITH_MODEL = ['mcp-tokens', 'chat', 'mcp-tokens']
+const WITH_MODEL = ['chat', 'mcp-tokens']
 
 for (const name of positionals.length > 0 ? positionals : all.filter(name => !WITH_MODEL.includes(name))) {
   console.log(`\n## ${name}\n`)

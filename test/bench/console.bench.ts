@@ -3,14 +3,13 @@
 // Usage: node test/bench/console.bench.ts [--small | --incidents N --hops N]
 import { parseArgs } from 'node:util'
 import { investigateOperation } from '../../harness/runs/operations.ts'
-import { escalation, openCase } from '../../harness/triage/intake.ts'
-import { saveCase, saveMember } from '../../harness/triage/store.ts'
 import { createOperation } from '../../harness/plans/operations.ts'
 import { CAUSE_IDS } from '../../verifier/types.ts'
 import { site } from '../sandbox/site.ts'
 import { openConsole } from '../support/browser.ts'
 import { served } from '../support/home.ts'
 import { testService } from '../support/service.ts'
+import { fillIncidents } from './incidents.ts'
 import { median } from './measure.ts'
 
 const TARGET_MS = 1000
@@ -70,7 +69,7 @@ async function prepare (t, incidents, hops) {
   const { service, call, home } = await testService(t, { config })
   const { run } = await call(investigateOperation, { session })
   const { planId } = await call(createOperation, { change: { kind: 'change-setting', item: 'Lab', setting: 'FailureTimeout', to: '-1' } })
-  const incidentId = service.ledger.transaction(() => fill(service.ledger, incidents))
+  const incidentId = service.ledger.transaction(() => fillIncidents(service.ledger, incidents))
   const inbox = 'main:has(.figures) .group a'
   const views = [
     ['Inbox', 'inbox', inbox],
@@ -97,22 +96,4 @@ async function prepare (t, incidents, hops) {
     ['Learning', 'learning', 'main:has(.lessons) .empty']
   ]
   return { home, views }
-}
-
-/** Through triage's own store, each with one message and a decision. Gives the newest one's id. */
-function fill (ledger, count): string {
-  let incidentId = ''
-  for (let index = 0; index < count; index++) {
-    const at = new Date(Date.now() - (1 - index / count) * 23 * 3_600_000).toISOString()
-    const key = `CTRL${String(index).padStart(8, '0')}`
-    const item = ['In', 'Router', 'Lab', 'Web'][index % 4]
-    const errorText = `ERROR <Ens>ErrGeneral: The receiver answered AE: patient ${index} is not registered`
-    const incident = openCase(ledger, 'site', { kind: 'failed', item, traits: [index], title: `${item} failed`, errorText, at, key })
-    const decided = { status: 'escalated', cause: CAUSE_IDS[index % CAUSE_IDS.length], decision: escalation('A person must look.'), decidedAt: at }
-    saveCase(ledger, { ...incident, ...decided, openedAt: at, count: 1, stage: null, dueMs: null })
-    const id = 1e6 + index
-    const message = { originalId: id, headerId: id, sessionId: id, key, failedAt: at, state: 'held', why: '', resends: 0, dueAt: null, planId: null, patch: [] }
-    saveMember(ledger, { ...message, incidentId: incidentId = incident.incidentId, connection: 'site', topic: 'failure', waitSeconds: 0 })
-  }
-  return incidentId
 }

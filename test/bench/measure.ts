@@ -28,6 +28,7 @@ export async function serve (home, words = ['serve']) {
   const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' }
   return {
     pid: child.pid,
+    url,
     async call (name, input) {
       const response = await fetch(`${url}/api/${name.replace('.', '/')}`, { method: 'POST', headers, body: JSON.stringify(input) })
       const body = await response.json()

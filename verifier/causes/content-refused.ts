@@ -1,9 +1,9 @@
+import { isUnfinished } from '../../production/model/records.ts'
 import { quote } from '../../production/model/sensitive.ts'
 import { describeAnswer, mayHaveLanded } from '../answer.ts'
 import { itemSubject, type ItemSubject } from '../finding.ts'
 import { hopsTo } from '../hops.ts'
 import { endingOf, noHop, operations, STILL_QUEUED } from '../sending.ts'
-import { isUnfinished } from '../session.ts'
 import { check } from '../truth.ts'
 import type { Cause } from '../types.ts'
 

@@ -1,8 +1,8 @@
+import { isUnfinished } from '../../production/model/records.ts'
 import { itemSubject, type ItemSubject } from '../finding.ts'
 import { hopsTo } from '../hops.ts'
 import { othersAt } from '../host.ts'
 import { endingOf, noHop, operations, STILL_QUEUED } from '../sending.ts'
-import { isUnfinished } from '../session.ts'
 import { check } from '../truth.ts'
 import type { Cause } from '../types.ts'
 

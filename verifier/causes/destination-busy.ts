@@ -1,9 +1,10 @@
+import { isUnfinished } from '../../production/model/records.ts'
 import { quote } from '../../production/model/sensitive.ts'
 import { mayHaveLanded } from '../answer.ts'
 import { itemSubject, type ItemSubject } from '../finding.ts'
 import { hopsTo } from '../hops.ts'
 import { endingOf, noHop, operations, STILL_QUEUED } from '../sending.ts'
-import { isUnfinished, sessionOf } from '../session.ts'
+import { sessionOf } from '../session.ts'
 import type { Cause } from '../types.ts'
 import { noFallback } from './downstream-fallback.ts'
 

@@ -1,9 +1,10 @@
 import type { Evidence } from '../../production/model/evidence.ts'
+import { isUnfinished } from '../../production/model/records.ts'
 import { findItem, hostType } from '../../production/model/settings.ts'
 import { itemSubject, type ItemSubject } from '../finding.ts'
 import { isSwitchedOff, statesOf, troublesOf } from '../host.ts'
 import { servicesAwaited } from '../intake.ts'
-import { isUnfinished, sessionOf } from '../session.ts'
+import { sessionOf } from '../session.ts'
 import { check, found } from '../truth.ts'
 import type { Cause, Check } from '../types.ts'
 

@@ -1,10 +1,10 @@
 import type { Evidence } from '../../production/model/evidence.ts'
-import type { Header } from '../../production/model/records.ts'
+import { isUnfinished, type Header } from '../../production/model/records.ts'
 import type { Truth } from '../../production/model/rules/types.ts'
 import { effectiveSetting, findItem } from '../../production/model/settings.ts'
 import { itemSubject, type ItemSubject } from '../finding.ts'
 import { isRetrying, isSwitchedOff, statesOf, troublesOf, type HostReading } from '../host.ts'
-import { isUnfinished, logsOf, sessionOf } from '../session.ts'
+import { logsOf, sessionOf } from '../session.ts'
 import { check, found, not } from '../truth.ts'
 import type { Cause } from '../types.ts'
 

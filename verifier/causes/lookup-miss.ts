@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import type { LookupTable } from '../../production/model/definitions/types.ts'
 import type { Evidence } from '../../production/model/evidence.ts'
+import { distinct } from '../../production/model/plain.ts'
 import { compileCondition } from '../../production/model/rules/compile.ts'
 import { literalsOf } from '../../production/model/rules/edit.ts'
 import { readsTable } from '../../production/model/rules/evaluate.ts'
@@ -12,7 +13,7 @@ import { intentCheck } from '../intent.ts'
 import { assignmentsTo, doubtAbout, fieldOf, passagesOf, readField, type Passage } from '../passages.ts'
 import { evaluate, leadsTo, missedBy, replayOf, routingsOf, type Routing } from '../routings.ts'
 import { routedMessage, sessionOf } from '../session.ts'
-import { any, check, distinct, listed, not, same } from '../truth.ts'
+import { any, check, listed, not, same } from '../truth.ts'
 import type { Cause, Check } from '../types.ts'
 
 /** One look-up that the message caused. `effect` checks that it came back empty, and that this mattered. */

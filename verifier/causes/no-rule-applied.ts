@@ -1,9 +1,10 @@
+import { distinct } from '../../production/model/plain.ts'
 import { quote } from '../../production/model/sensitive.ts'
 import { itemSubject, type ItemSubject } from '../finding.ts'
 import { noRouting, routers, routingAt, ruleRan } from '../router-checks.ts'
 import { missedBy } from '../routings.ts'
 import { sessionOf } from '../session.ts'
-import { check, distinct, listed } from '../truth.ts'
+import { check, listed } from '../truth.ts'
 import type { Cause } from '../types.ts'
 
 export const noRuleApplied: Cause<ItemSubject> = {

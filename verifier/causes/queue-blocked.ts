@@ -1,11 +1,11 @@
 import type { Evidence } from '../../production/model/evidence.ts'
+import { isUnfinished } from '../../production/model/records.ts'
 import type { Truth } from '../../production/model/rules/types.ts'
 import { describeAnswer, type Answer } from '../answer.ts'
 import { itemSubject, type ItemSubject } from '../finding.ts'
 import { hopsTo } from '../hops.ts'
 import { holdingUp, isRetrying, othersAt, statesOf, troublesOf } from '../host.ts'
 import { noHop, operations } from '../sending.ts'
-import { isUnfinished } from '../session.ts'
 import { check } from '../truth.ts'
 import type { Cause } from '../types.ts'
 

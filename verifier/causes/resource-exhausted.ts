@@ -1,10 +1,11 @@
 import type { Evidence } from '../../production/model/evidence.ts'
+import { distinct } from '../../production/model/plain.ts'
 import { isTrouble, kindOf, type Logged } from '../answer.ts'
 import { noSubject } from '../finding.ts'
 import { hopsOf } from '../hops.ts'
 import { absenceCheck, intakeTroubles } from '../intake.ts'
 import { nearbyLogsOf, sessionOf } from '../session.ts'
-import { check, distinct, found } from '../truth.ts'
+import { check, found } from '../truth.ts'
 import type { Cause } from '../types.ts'
 
 const TOGETHER_MS = 15 * 60_000

@@ -1,11 +1,12 @@
 import { z } from 'zod'
 import type { Evidence } from '../../production/model/evidence.ts'
 import { valueOf } from '../../production/model/identity.ts'
+import { isUnfinished } from '../../production/model/records.ts'
 import { quote } from '../../production/model/sensitive.ts'
 import { effectiveSetting } from '../../production/model/settings.ts'
 import { part } from '../finding.ts'
 import { servicesAwaited } from '../intake.ts'
-import { isUnfinished, sessionOf } from '../session.ts'
+import { sessionOf } from '../session.ts'
 import { check, not, same } from '../truth.ts'
 import type { Cause, Check } from '../types.ts'
 

@@ -1,8 +1,9 @@
 import type { Evidence } from '../../../production/model/evidence.ts'
+import { isUnfinished } from '../../../production/model/records.ts'
 import { effectiveSetting } from '../../../production/model/settings.ts'
 import type { Answer } from '../../../verifier/answer.ts'
 import { hopsOf, recordsOfHop, type Hop } from '../../../verifier/hops.ts'
-import { isResend, isUnfinished } from '../../../verifier/session.ts'
+import { isResend } from '../../../verifier/session.ts'
 import { errorInWords } from './errors.ts'
 import { fact, type Fact } from './fact.ts'
 

@@ -1,8 +1,8 @@
 import type { Evidence } from '../../../production/model/evidence.ts'
-import type { Header } from '../../../production/model/records.ts'
+import { isUnfinished, type Header } from '../../../production/model/records.ts'
 import { findItem } from '../../../production/model/settings.ts'
 import { isTrouble } from '../../../verifier/answer.ts'
-import { isUnfinished, nearbyLogsOf, sessionOf } from '../../../verifier/session.ts'
+import { nearbyLogsOf, sessionOf } from '../../../verifier/session.ts'
 import { errorInWords } from './errors.ts'
 import { fact, type Fact } from './fact.ts'
 

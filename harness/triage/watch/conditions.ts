@@ -1,5 +1,5 @@
+import { distinct } from '../../../production/model/plain.ts'
 import type { Reading } from '../../../production/model/records.ts'
-import { distinct } from '../../../production/read/reads.ts'
 import { LIST_MAX } from '../../../production/read/statements.ts'
 import { timeOf } from '../../clock.ts'
 import type { Ledger } from '../../ledger/ledger.ts'

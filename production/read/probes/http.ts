@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto'
+import { isObject } from '../../model/plain.ts'
 import { text } from '../cells.ts'
 import type { ProbeSettings } from '../settings.ts'
-import { isObject } from '../web-client.ts'
 import { ABSENT, type Answer, type Probe, receiptStatus, together, unknown, zonedTime } from './status.ts'
 import { type Page, webLookUp } from './web-look-up.ts'
 
