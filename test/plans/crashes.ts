@@ -58,7 +58,8 @@ async function openWorld (t, probe) {
   // A killed process signs out of nothing.
   const sandbox = await startSandbox({ licenceSlots: 5000 })
   t.teardown(() => sandbox.stop())
-  const site = await deploySite(sandbox)
+  // This sandbox keeps real time, and would knock on the closed port for five seconds to lose each message.
+  const site = await deploySite(sandbox, { adapter: { ConnectTimeout: 0.01 } })
   const proxy = await startProxy(t, sandbox.url)
   const connectionsAt = url => ({
     'demo-site': {

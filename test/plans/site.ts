@@ -26,10 +26,13 @@ export const ruleFor = facility => ruleClass(RULE, [
   { name: 'Ward', clauses: [{ when: 'Lookup("Wards",HL7.{MSH:4})="1"', send: [{ target: 'To_Ward' }] }] }
 ])
 
-export async function deploySite (sandbox, { defaults = [] } = {}) {
+export async function deploySite (sandbox, { defaults = [], adapter = {} } = {}) {
   const [lab, ward] = await Promise.all(['lab', 'ward'].map(name => sandbox.destination({ name, protocol: 'mllp', address: `${name}.sandbox.test:6600` })))
   const operation = (name, host) => ({
-    name, className: 'EnsLib.HL7.Operation.TCPOperation', host: { FailureTimeout: 0 }, adapter: { IPAddress: `${host}.sandbox.test`, Port: 6600 }
+    name,
+    className: 'EnsLib.HL7.Operation.TCPOperation',
+    host: { FailureTimeout: 0 },
+    adapter: { IPAddress: `${host}.sandbox.test`, Port: 6600, ...adapter }
   })
   const namespace = sandbox.deploy({
     namespace: 'SITE',
