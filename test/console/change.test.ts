@@ -1,7 +1,9 @@
 import t from 'tap'
 import { operatorSet } from '../../harness/access/operations.ts'
 import { runDoctor } from '../../harness/doctor/doctor.ts'
+import { createOperation, showOperation } from '../../harness/plans/operations.ts'
 import { needsBrowser } from '../support/browser.ts'
+import { isaiah } from '../support/home.ts'
 import { consoleOn, demoOf, orders } from './rig.ts'
 
 t.test('R17, from the first page through its fix to the rollback', needsBrowser, async t => {
@@ -90,4 +92,24 @@ t.test('outside the demo, a rule\'s source is edited and approved with a key iss
   await press('Apply to shop')
   await sees('Plan the rollback')
   t.notMatch(shop.namespace.document(`${shop.ruleName}.cls`), 'PRIORITY')
+})
+
+t.test('a risky resend needs its box ticked, and a proof saved from the page verifies', needsBrowser, async t => {
+  const shop = await orders(t)
+  const { page, call, home, press, visit, region, sees, withDemoKey } = await consoleOn(t, { demo: demoOf('demo-orders', shop) })
+  await press(/^R17/)
+  await sees('Rule condition is wrong', region('Answer'))
+  const [saved] = await Promise.all([page.waitForEvent('download'), press('Save proof')])
+  t.match((await isaiah(home, ['verify', await saved.path(), '--json'])).json, { verdict: 'verified' })
+
+  const [{ ID }] = shop.namespace.rows('SELECT max(ID) AS ID FROM "Ens.MessageHeader" WHERE Type = 1 AND TargetConfigName = ?', 'Standard')
+  const { planId } = await call(createOperation, { change: { kind: 'resend', headers: [ID] } })
+  await visit(`changes/${planId}`)
+  await sees('I accept the risk: duplicate.')
+  await withDemoKey('Approve')
+  t.equal((await call(showOperation, { planId })).status, 'planned')
+  for (const box of await page.getByRole('checkbox', { name: /^I accept the risk/ }).all()) await box.check()
+  await press('Approve')
+  await page.getByRole('timer').waitFor()
+  t.ok((await call(showOperation, { planId })).approval.accepted.includes('duplicate'))
 })

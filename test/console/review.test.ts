@@ -36,7 +36,7 @@ t.test('SO-1003 arrives in the inbox, and is delivered with the reviewer\'s date
   t.match(await region('Messages').innerText(), /Run.*Review.*Approved with changes.*\d+ resend/s)
 })
 
-t.test('expectations, limits and outages are edited on the map', needsBrowser, async t => {
+t.test('expectations, limits, outages and contacts are edited on the map', needsBrowser, async t => {
   const { page, call, press, follow, region, sees, accessible } = await consoleOn(t, { demo: demoOf('demo-erp', await erp(t)) })
   await follow('Production map')
   await follow(/^To_Warehouse/)
@@ -66,8 +66,16 @@ t.test('expectations, limits and outages are edited on the map', needsBrowser, a
   await outage.getByLabel('Ends').fill('2031-03-02T02:00')
   await press('Plan the outage')
   await page.getByRole('cell', { name: 'Planned outage' }).waitFor()
+  const contact = await form('Add a contact')
+  await contact.getByLabel('Item').selectOption('To_ERP')
+  await contact.getByLabel('A person or a team').fill('ERP desk')
+  await contact.getByLabel('Email').fill('erp@example.org')
+  await press('Add the contact')
+  await sees('ERP desk; erp@example.org')
   await accessible('the map')
-  t.match(await call(listInterfacesOperation, {}), [{ item: 'To_ERP', limits: [{ queueAgeSeconds: 600 }], outages: [{ from: '2031-03-01T22:00:00.000Z' }] }])
+  t.match(await call(listInterfacesOperation, {}), [
+    { item: 'To_ERP', limits: [{ queueAgeSeconds: 600 }], outages: [{ from: '2031-03-01T22:00:00.000Z' }], contacts: [{ name: 'ERP desk' }] }
+  ])
 
   await press('Remove Stock arrives')
   await page.getByText('Stock arrives').waitFor({ state: 'detached' })

@@ -179,6 +179,15 @@ t.test('items and the production are stopped and started', async t => {
   t.equal(site.held('A3'), 1)
 })
 
+t.test('a troubled production is recovered before it can be started', async t => {
+  const site = await openSite(t)
+  site.namespace.trouble()
+  await t.rejects(site.plan({ kind: 'start-production' }), { code: 'not_possible' })
+  for (const kind of ['recover-production', 'start-production']) t.match(await site.carryOut(site.plan({ kind })), { status: 'applied' }, kind)
+  await site.send('A1')
+  t.equal(site.held('A1'), 1)
+})
+
 t.test('a wildcard default refuses, and a default of the item\'s own does not', async t => {
   const enabled = item => ({ production: 'Site.Production', item, className: '*', setting: 'Enabled', value: '1' })
   const site = await openSite(t, { defaults: [enabled('*'), enabled('To_Ward')] })

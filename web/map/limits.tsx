@@ -29,13 +29,13 @@ export function Limits ({ connection, items }: { connection: string, items: MapI
   const remove = useAction(({ item, list, entry }: Line) =>
     edit(item, lists => ({ [list]: lists[list].filter(each => JSON.stringify(each) !== JSON.stringify(entry)) })))
   return (
-    <Card title='Limits and planned outages' hint='When a queue or a silence becomes an incident, and when it is expected.'>
+    <Card title='Limits, outages and contacts' hint='When a queue or a silence becomes an incident, when it is expected, and who is told.'>
       <Failure error={remove.error} />
       <Loaded query={list}>
         {rows => rows.length === 0
-          ? <Empty title='No item has limits or outages of its own' />
+          ? <Empty title='No item has limits, outages or contacts of its own' />
           : <Table
-              label='Limits and planned outages' rows={rows.flatMap(linesOf)} columns={[
+              label='Limits, outages and contacts' rows={rows.flatMap(linesOf)} columns={[
                 ['Item', line => line.item === '*' ? 'Every item' : line.item],
                 ['Kind', line => KINDS[line.list]],
                 ['Says', line => line.says],
@@ -46,6 +46,7 @@ export function Limits ({ connection, items }: { connection: string, items: MapI
       <ForApprover>
         <More title='Add a limit'><NewLimit items={items} edit={edit} /></More>
         <More title='Plan an outage'><NewOutage items={items} edit={edit} /></More>
+        <More title='Add a contact'><NewContact items={items} edit={edit} /></More>
       </ForApprover>
     </Card>
   )
@@ -117,6 +118,28 @@ function NewOutage ({ items, edit }: { items: MapItem[], edit: Edit }): VNode {
       <HoursFields title='Or repeat it' />
       <Failure error={add.error} />
       <div class='row'><Button submit kind='primary' busy={add.busy}>Plan the outage</Button></div>
+    </Form>
+  )
+}
+
+function NewContact ({ items, edit }: { items: MapItem[], edit: Edit }): VNode {
+  const add = useAction(async (values: Values, form: HTMLFormElement) => {
+    const { item = '', name = '', email, webhook } = values
+    const contact = { name, email: email || undefined, webhook: webhook || undefined, hours: hoursIn(values) }
+    await edit(item, ({ contacts }) => ({ contacts: contact.hours ? [contact, ...contacts] : [...contacts.filter(each => each.hours), contact] }))
+    form.reset()
+  })
+  return (
+    <Form onSubmit={add.run}>
+      <div class='fields'>
+        <ItemField items={items} />
+        <Field label='A person or a team'><input name='name' required maxLength={200} /></Field>
+        <Field label='Email'><input name='email' type='email' /></Field>
+        <Field label='Webhook, by its configured name'><input name='webhook' /></Field>
+      </div>
+      <HoursFields title='Only during these hours' />
+      <Failure error={add.error} />
+      <div class='row'><Button submit kind='primary' busy={add.busy}>Add the contact</Button></div>
     </Form>
   )
 }
