@@ -16,8 +16,8 @@ import { startDueWork } from '../../harness/triage/work.ts'
 import { temporaryHome } from '../support/home.ts'
 import { approver } from '../support/service.ts'
 
-/** The word says where it was planted, so a leak names its source. */
-const MARKER = /(?<![a-z\d-])(?:zq[a-z]{3,}|99170\d{3}(?![a-z\d]))|s3cret/gi
+/** The word says where it was planted, so a leak names its source. Its early vowel tells it from a token cut by a page's end. */
+const MARKER = /(?<![a-z\d-])(?:zq(?=[a-z]{0,3}[aeiou])[a-z]{3,}|99170\d{3}(?![a-z\d]))|s3cret/gi
 
 /** Each marker with what stands around it. Tokens and signatures are random letters, and are set aside first. */
 export function markersIn (value: unknown): string[] {
