@@ -12,8 +12,9 @@ const GRADES = 4
 export function shortlist (facts: Fact[], struck: CauseId[]): CauseId[] {
   // That a hop went well says less than that something went wrong.
   const weight = (fact: Fact): number => fact.stages.every(stage => stage === 'done') ? 0.4 : 1
+  const worded = facts.map(fact => ({ fact, words: wordsOf(fact.text) }))
   return causesOfStages(facts, struck)
-    .map(id => ({ id, nearness: Math.max(...facts.map(fact => weight(fact) * nearness(fact, CAUSES[id]))) }))
+    .map(id => ({ id, nearness: Math.max(...worded.map(({ fact, words }) => weight(fact) * nearness(fact, CAUSES[id], words))) }))
     .toSorted((a, b) => b.nearness - a.nearness)
     .slice(0, OFFERED)
     .map(({ id }) => id)
@@ -34,9 +35,8 @@ export function causesOfStages (facts: Fact[], struck: CauseId[]): CauseId[] {
  * The best cosine between a fact and a sentence of the example, a word weighing more the fewer causes use it. It is rounded, so that
  * near ties keep the causes' own order, in which one stands before those that it can bring about.
  */
-function nearness (fact: Fact, cause: Cause): number {
+function nearness (fact: Fact, cause: Cause, words = wordsOf(fact.text)): number {
   if (!cause.stages.some(stage => fact.stages.includes(stage))) return 0
-  const words = wordsOf(fact.text)
   const cosines = (signs.get(cause) ?? [])
     .map(sign => weightOf(sign.intersection(words)) / Math.sqrt(weightOf(sign) * weightOf(words)) || 0)
   return Math.round(Math.max(...cosines) * GRADES)

@@ -2,7 +2,8 @@ import t from 'tap'
 import { deployOrders } from '../../fixtures/demo/orders.ts'
 import { virtualClock } from '../../fixtures/sandbox/clock.ts'
 import { startSandbox } from '../../fixtures/sandbox/sandbox.ts'
-import { isaiah, temporaryHome } from '../support/home.ts'
+import { isaiah } from '../support/home.ts'
+import { seededHome } from './home.ts'
 
 const MODEL = 'isaiah-small'
 
@@ -13,7 +14,7 @@ async function verified (t, home, words, finding) {
 }
 
 t.test('the small model explains both misdeliveries', async t => {
-  const home = temporaryHome()
+  const home = seededHome()
   await verified(t, home, ['R17', '--demo'], { cause: 'rule_mismatch', proposal: { from: 'PRIORITY', to: 'P1' } })
   await verified(t, home, ['R29', '--demo'], { cause: 'downstream_fallback', subject: { item: 'Express' } })
 })
@@ -37,7 +38,7 @@ t.test('and the same faults under other names and values', async t => {
     fallbackId: 'U-871'
   })
   await orders.seed()
-  const home = temporaryHome({ connections: { bank: orders.connection } })
+  const home = seededHome({ connections: { bank: orders.connection } })
   await verified(t, home, ['U-904'], { cause: 'rule_mismatch', proposal: { from: 'ASAP', to: 'STAT' } })
   await verified(t, home, ['U-871'], { cause: 'downstream_fallback', subject: { item: 'Courier' } })
 })
