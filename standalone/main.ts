@@ -17,8 +17,10 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => process.exit(error.
 
 try {
   const [first, second] = process.argv.slice(2)
-  // While it loads and under steady requests, V8 would grow a service's young generation by over 100 MB, and keep it.
-  if (first === 'serve' || first === 'demo') (await import('node:v8')).setFlagsFromString('--semi-space-growth-factor=1')
+  // While it loads and under steady requests, V8 would grow a service's heap to several times what is in use, and keep it.
+  if (first === 'serve' || first === 'demo') {
+    (await import('node:v8')).setFlagsFromString('--semi-space-growth-factor=1 --heap-growing-percent=30')
+  }
   for (const { name, summary, load } of COMMANDS) {
     const command = program.command(name).description(summary)
     if (name !== (first === 'help' ? second : first)) continue

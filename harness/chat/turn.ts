@@ -53,7 +53,7 @@ export async function takeTurn (sending: Sending, { service, caller, signal }: C
   const model = await modelOf(chat, { service })
 
   const stopped = new AbortController()
-  const budget = new Budget({ ...RUN_LIMITS, ...limits }, AbortSignal.any([signal, lease.lost, stopped.signal]))
+  using budget = new Budget({ ...RUN_LIMITS, ...limits }, AbortSignal.any([signal, lease.lost, stopped.signal]))
   const shield = new Shield(service)
   await using outside = new Outside({ ledger, chatId, catalog, shield, signal: budget.signal, timeoutMs: toolSeconds * 1000 })
   const turn: Turn = { service, caller: { ...caller, via: 'chat' }, chat, connection: sending.connection, catalog, model, budget, shield, outside, tell () {} }

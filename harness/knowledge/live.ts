@@ -48,7 +48,8 @@ export async function readLive (service: Service, topic: Topic, signal: AbortSig
 export async function explainExcerpts (
   { mask }: Service, model: Model, topic: Topic, excerpts: Passage[], signal: AbortSignal
 ): Promise<string> {
-  const stop = await runLoop(explaining(topic, excerpts), { model, budget: new Budget(RUN_LIMITS, signal), mask, record: () => {} })
+  using budget = new Budget(RUN_LIMITS, signal)
+  const stop = await runLoop(explaining(topic, excerpts), { model, budget, mask, record: () => {} })
   if (stop.kind === 'halted') throw new Refusal(stop.reason, stop.message)
   return stop.result
 }

@@ -82,6 +82,7 @@ export async function startRun (
   const watch = abortWhen(() => isCancelRequested(ledger, run.runId), cancelled)
   const finished = carryOut(active, options).finally(() => {
     clearInterval(watch)
+    budget[Symbol.dispose]()
     lease?.[Symbol.dispose]()
   })
   return { runId: run.runId, finished }

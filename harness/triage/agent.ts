@@ -32,7 +32,7 @@ export async function decideByAgent (service: Service, incidentId: string, rules
   const freeMs = takeTurn(ledger, incident.connection, rules.agentRunsPerMinute)
   if (freeMs !== null) return changeCase(ledger, incidentId, current => { if (isOpen(current)) current.dueMs = freeMs })
 
-  const budget = new Budget(LIMITS, signal)
+  using budget = new Budget(LIMITS, signal)
   const record = (type: string, data: Record<string, unknown>): void => appendEvent(ledger, { type: `incident.${type}`, subject: incidentId, actor: 'agent', data })
   try {
     const configured = await service.model()
