@@ -126,7 +126,8 @@ function NewContact ({ items, edit }: { items: MapItem[], edit: Edit }): VNode {
   const add = useAction(async (values: Values, form: HTMLFormElement) => {
     const { item = '', name = '', email, webhook } = values
     const contact = { name, email: email || undefined, webhook: webhook || undefined, hours: hoursIn(values) }
-    await edit(item, ({ contacts }) => ({ contacts: contact.hours ? [contact, ...contacts] : [...contacts.filter(each => each.hours), contact] }))
+    await edit(item, ({ contacts }) =>
+      ({ contacts: contact.hours ? [contact, ...contacts] : [...contacts.filter(each => each.hours), contact] }))
     form.reset()
   })
   return (
