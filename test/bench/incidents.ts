@@ -1,3 +1,5 @@
+import { refusal } from '../../fixtures/demo/erp-systems.ts'
+import { movement, order } from '../../fixtures/demo/erp.ts'
 import { escalation, openCase } from '../../harness/triage/intake.ts'
 import { saveCase, saveMember } from '../../harness/triage/store.ts'
 import { CAUSE_IDS } from '../../verifier/types.ts'
@@ -18,4 +20,17 @@ export function fillIncidents (ledger, count): string {
     saveMember(ledger, { ...message, incidentId: incidentId = incident.incidentId, connection: 'site', topic: 'failure', waitSeconds: 0 })
   }
   return incidentId
+}
+
+/** Fails that many messages of the demo's ERP, from three causes. Gives the ids of those that met an outage, which is then over. */
+export async function failMany (sandbox, { send, warehouse }, failures): Promise<string[]> {
+  warehouse.behave(refusal(503, { error: 'temporarily_unavailable' }))
+  const skus: string[] = []
+  for (let index = 0; index < failures; index++) {
+    if (index % 3 === 0) send(movement(skus[skus.length] = `ART-${index}`))
+    else send(order(`ORD-${index}`, `C-${index}`, index % 3 === 1 ? { Channel: 'partner' } : { Amount: `-${100 + index}` }))
+  }
+  await sandbox.settle(30 * 60_000)
+  warehouse.behave({ kind: 'accept' })
+  return skus
 }

@@ -8,11 +8,11 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
 import { parseArgs } from 'node:util'
-import { deployErp, movement, order } from '../../fixtures/demo/erp.ts'
-import { refusal } from '../../fixtures/demo/erp-systems.ts'
+import { deployErp } from '../../fixtures/demo/erp.ts'
 import { startSandbox } from '../../fixtures/sandbox/sandbox.ts'
 import { startBackground } from '../../harness/background.ts'
 import { openService } from '../../harness/service.ts'
+import { failMany } from './incidents.ts'
 
 const { values: options } = parseArgs({
   options: { small: { type: 'boolean' }, failures: { type: 'string' }, model: { type: 'string' }, home: { type: 'string' }, connection: { type: 'string' } }
@@ -29,7 +29,8 @@ if (options.home) {
 async function storm (failures: number): Promise<void> {
   const home = mkdtempSync(join(tmpdir(), 'isaiah-storm-'))
   const sandbox = await startSandbox()
-  const { connection, send, warehouse } = await deployErp(sandbox)
+  const erp = await deployErp(sandbox)
+  const { connection, warehouse } = erp
   const reader = openService({ home, model: false })
   const count = (sql: string): number => reader.ledger.get<{ count: number }>(`SELECT count(*) AS count FROM ${sql}`)?.count ?? 0
   const settings = { ...connection, policy: { ...connection.policy, resendsPerMinute: 60_000, staggerSeconds: 0.001 } }
@@ -41,14 +42,7 @@ async function storm (failures: number): Promise<void> {
     child = start()
   }
   try {
-    warehouse.behave(refusal(503, { error: 'temporarily_unavailable' }))
-    const skus: string[] = []
-    for (let index = 0; index < failures; index++) {
-      if (index % 3 === 0) send(movement(skus[skus.length] = `ART-${index}`))
-      else send(order(`ORD-${index}`, `C-${index}`, index % 3 === 1 ? { Channel: 'partner' } : { Amount: `-${100 + index}` }))
-    }
-    await sandbox.settle(30 * 60_000)
-    warehouse.behave({ kind: 'accept' })
+    const skus = await failMany(sandbox, erp, failures)
 
     const began = performance.now()
     const seconds = (): string => ((performance.now() - began) / 1000).toFixed(1)
