@@ -28,7 +28,7 @@ t.test('R17, from the first page through its fix to the rollback', needsBrowser,
   await follow('Replay the change')
   await sees('as intended', region('Replay'))
   await page.getByLabel('The new value').fill('P9')
-  t.equal(await page.getByRole('button', { name: 'Seal the plan' }).count(), 0, 'an edit must be replayed before it is sealed')
+  await t.resolves(page.getByRole('button', { name: 'Seal the plan' }).waitFor({ state: 'detached' }), 'an edit is replayed before it is sealed')
   await press('Replay')
   await sees('and not to Express as intended')
   await page.getByLabel('The new value').fill('P1')

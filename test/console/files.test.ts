@@ -72,6 +72,7 @@ t.test('a rule and messages are dropped, routed and explained; a name is masked 
   t.equal(views(), 1, 'revealing is audited')
   await closeDrawer()
   await follow('Inbox')
+  await page.getByText('Where 2 messages would go').waitFor({ state: 'detached' })
   await page.goBack()
   await sees('Where 2 messages would go')
   t.ok(await page.getByRole('button', { name: /^Reveal/ }).first().isVisible(), 'leaving the page masks it again')

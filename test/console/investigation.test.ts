@@ -24,7 +24,7 @@ t.test('R29, by a ticket\'s words and the keyboard, ends in review with no chang
   await sees('503', page.getByRole('dialog'))
   await accessible('a message')
   await closeDrawer()
-  t.ok(await failed.evaluate(link => link === link.ownerDocument.activeElement), 'closing gives the keyboard its place back')
+  await t.resolves(failed.and(page.locator(':focus')).waitFor(), 'closing gives the keyboard its place back')
 
   await follow('Lesson')
   await sees('In this run')
